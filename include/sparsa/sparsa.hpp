@@ -1,0 +1,13 @@
+// sparsa: sparse linear algebra for GPUs and CPUs. This header gives the whole API.
+#pragma once
+
+#include <sparsa/buffer.hpp>
+#include <sparsa/builder.hpp>
+#include <sparsa/complex.hpp>
+#include <sparsa/compressed.hpp>
+#include <sparsa/convert.hpp>
+#include <sparsa/coo.hpp>
+#include <sparsa/device.hpp>
+#include <sparsa/error.hpp>
+#include <sparsa/norm.hpp>
+#include <sparsa/spgemm.hpp>

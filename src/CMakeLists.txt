@@ -1,0 +1,44 @@
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(fmt REQUIRED)
+
+# Compiled once for each back end; see portable/target.hpp.
+set(portable_sources
+  portable/entries.cpp
+  portable/norm.cpp
+  portable/validate.cpp)
+list(TRANSFORM portable_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+
+# What every source of the library is compiled with.
+add_library(sparsa_internal INTERFACE)
+target_include_directories(sparsa_internal INTERFACE ${PROJECT_SOURCE_DIR}/include .)
+target_compile_definitions(sparsa_internal INTERFACE
+  SPARSA_HAS_GPU=$<IF:$<STREQUAL:${sparsa_gpu},none>,false,true>)
+
+add_library(sparsa_host OBJECT
+  core/checks.cpp
+  core/convert.cpp
+  core/describe.cpp
+  core/device.cpp
+  core/memory.cpp
+  core/norm.cpp
+  core/spgemm.cpp
+
+  cpu/convert/convert.cpp
+  cpu/spgemm/spgemm.cpp
+  cpu/system.cpp
+
+  ${portable_sources})
+target_link_libraries(sparsa_host PRIVATE sparsa_internal OpenMP::OpenMP_CXX fmt::fmt)
+
+add_subdirectory(gpu)
+
+# Shared, so that a program which uses sparsa needs none of the libraries that sparsa uses.
+add_library(sparsa SHARED)
+add_library(sparsa::sparsa ALIAS sparsa)
+target_link_libraries(sparsa PRIVATE sparsa_host sparsa_gpu)
+target_link_options(sparsa PRIVATE LINKER:--no-undefined)
+target_compile_features(sparsa PUBLIC cxx_std_20)
+target_include_directories(sparsa PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set_target_properties(sparsa PROPERTIES VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

@@ -1,0 +1,35 @@
+#include <sparsa/norm.hpp>
+
+#include <sparsa/convert.hpp>
+
+#include "core/backend.hpp"
+#include "core/instantiate.hpp"
+#include "core/overloaded.hpp"
+#include "portable/norm.hpp"
+
+namespace sparsa::detail {
+namespace {
+
+template <class Matrix>
+auto norm_of_values(const Matrix& a) {
+  using T = typename Matrix::value_type;
+  const auto* parts = reinterpret_cast<const Real<T>*>(a.values());
+  const std::int64_t count = a.nnz() * (ComplexValue<T> ? 2 : 1);
+  return dispatch(a.device(), [&](auto backend) { return portable::norm(backend, parts, count); });
+}
+
+}  // namespace
+
+template <Value T, Index I>
+Real<T> norm(const SparseOperand<T, I>& a) {
+  // Duplicate triplets add before they are squared.
+  return std::visit(
+      Overloaded{[](CooView<const T, I> coo) { return norm_of_values(sparsa::to_csr(coo)); },
+                 [](const auto& canonical) { return norm_of_values(canonical); }},
+      a.stored);
+}
+
+#define SPARSA_INSTANTIATE(T, I) template Real<T> norm(const SparseOperand<T, I>&);
+SPARSA_FOR_EACH_VALUE_AND_INDEX(SPARSA_INSTANTIATE)
+
+}  // namespace sparsa::detail

@@ -1,0 +1,18 @@
+// Conversions to CSR on the CPU.
+#pragma once
+
+#include <sparsa/compressed.hpp>
+#include <sparsa/coo.hpp>
+
+#include "core/backend.hpp"
+
+namespace sparsa::cpu {
+
+template <Value T, Index I>
+Csr<T, I> transpose(Backend backend, CsrView<const T, I> a);
+
+/// Sorts triplets and sums their duplicates, repeatably.
+template <Value T, Index I>
+Csr<T, I> compress(Backend backend, CooView<const T, I> a);
+
+}  // namespace sparsa::cpu

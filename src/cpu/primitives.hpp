@@ -1,0 +1,91 @@
+// Parallel loops on the CPU, under the names that the GPU gives them too. The callables must not
+// throw.
+#pragma once
+
+#include <omp.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <numeric>
+#include <vector>
+
+#include "core/arithmetic.hpp"
+#include "core/backend.hpp"
+#include "core/native.hpp"
+
+namespace sparsa::cpu {
+
+/// How many equal parts `count` light steps are worth splitting into.
+inline int part_count(std::int64_t count) {
+  constexpr std::int64_t steps_to_pay_for_a_thread = 1 << 14;
+  return static_cast<int>(
+      std::clamp<std::int64_t>(count / steps_to_pay_for_a_thread, 1, omp_get_max_threads()));
+}
+
+/// Calls `body(part, first, last)` for each of `parts` equal slices of [0, count), in parallel. The
+/// slices do not depend on how many threads OpenMP really grants.
+template <class Body>
+void for_each_part(std::int64_t count, int parts, Body body) {
+  if (parts == 1) return body(0, std::int64_t{0}, count);
+#pragma omp parallel for schedule(static) num_threads(parts)
+  for (int part = 0; part < parts; ++part) {
+    body(part, count * part / parts, count * (part + 1) / parts);
+  }
+}
+
+/// Calls `body(i)` for each i in [0, count).
+template <class Body>
+void for_each(Backend, std::int64_t count, Body body) {
+  for_each_part(count, part_count(count), [=](int, std::int64_t first, std::int64_t last) {
+    for (std::int64_t i = first; i < last; ++i) body(i);
+  });
+}
+
+/// Calls `body(row, k)` for each entry k, balanced by entries.
+template <Index I, class Body>
+void for_each_entry(Backend, Pattern<I> a, Body body) {
+  for_each_part(a.nnz, part_count(a.nnz), [=](int, std::int64_t first, std::int64_t last) {
+    I k = static_cast<I>(first);
+    for (I row = segment_of(a.offsets, I{0}, a.rows, first); k < last; ++row) {
+      for (const I end = lesser(a.offsets[row + 1], static_cast<I>(last)); k < end; ++k)
+        body(row, k);
+    }
+  });
+}
+
+/// Combines `map(i)` over [0, count), in an order that depends only on the count and the threads.
+template <class Result, class Combine, class Map>
+Result reduce(Backend, std::int64_t count, Result identity, Combine combine, Map map) {
+  const auto reduce_slice = [=](std::int64_t first, std::int64_t last) {
+    Result result = identity;
+    for (std::int64_t i = first; i < last; ++i) result = combine(result, map(i));
+    return result;
+  };
+  const int parts = part_count(count);
+  if (parts == 1) return reduce_slice(0, count);
+
+  std::vector<Result> partial(parts);
+  for_each_part(count, parts, [&](int part, std::int64_t first, std::int64_t last) {
+    partial[part] = reduce_slice(first, last);
+  });
+  return std::accumulate(partial.begin(), partial.end(), identity, combine);
+}
+
+/// Replaces each element by the sum of those before it.
+template <Index I>
+void exclusive_scan(Backend, I* data, std::int64_t count) {
+  const int parts = part_count(count);
+  std::vector<I> before(parts + 1);
+  if (parts > 1) {
+    for_each_part(count, parts, [&](int part, std::int64_t first, std::int64_t last) {
+      if (part + 1 < parts) before[part + 1] = std::reduce(data + first, data + last);
+    });
+    std::inclusive_scan(before.begin(), before.end(), before.begin());
+  }
+  for_each_part(count, parts, [&](int part, std::int64_t first, std::int64_t last) {
+    I sum = before[part];
+    for (std::int64_t i = first; i < last; ++i) sum += std::exchange(data[i], sum);
+  });
+}
+
+}  // namespace sparsa::cpu

@@ -1,0 +1,23 @@
+set(kernel_sources
+  convert/convert.cu
+
+  spgemm/spgemm.cu
+
+  ${portable_sources})
+
+set(runtime_sources
+  runtime/algorithms.cu
+  runtime/devices.cpp
+  runtime/launch.cpp
+  runtime/memory.cpp
+  runtime/streams.cpp)
+
+if(sparsa_gpu STREQUAL cuda)
+  set_source_files_properties(${kernel_sources} PROPERTIES LANGUAGE CUDA)
+  add_library(sparsa_gpu OBJECT ${kernel_sources} ${runtime_sources})
+  target_compile_definitions(sparsa_gpu PRIVATE SPARSA_GPU_PASS)
+  target_link_libraries(sparsa_gpu PRIVATE CUDA::cudart_static)
+else()
+  add_library(sparsa_gpu OBJECT runtime/absent.cpp)
+endif()
+target_link_libraries(sparsa_gpu PRIVATE sparsa_internal)

@@ -1,0 +1,168 @@
+// Both conversions sort the positions of the entries by a stable radix sort, once for each index
+// type, and then gather the values through that order.
+
+#include "gpu/convert/convert.hpp"
+
+#include "core/fetch.hpp"
+#include "core/instantiate.hpp"
+#include "gpu/primitives/for_each.cuh"
+#include "gpu/runtime/algorithms.hpp"
+#include "portable/entries.hpp"
+
+namespace sparsa::gpu {
+namespace {
+
+template <Index I>
+Buffer<I> iota(Backend backend, std::int64_t count) {
+  Buffer<I> result(count, backend.device);
+  I* const out = result.data();
+  for_each(backend, count, [=] __device__(std::int64_t k) { out[k] = static_cast<I>(k); });
+  return result;
+}
+
+template <class T, Index I>
+Buffer<T> gather(Backend backend, const T* source, const Buffer<I>& order) {
+  Buffer<T> result(order.size(), backend.device);
+  const auto* const in = native(backend, source);
+  auto* const out = native(backend, result.data());
+  const I* const from = order.data();
+  for_each(backend, order.size(), [=] __device__(std::int64_t k) { out[k] = in[from[k]]; });
+  return result;
+}
+
+/// Where each of `rows` rows starts among sorted row indices.
+template <Index I>
+Buffer<I> offsets_of(Backend backend, const Buffer<I>& sorted_rows, std::int64_t rows) {
+  Buffer<I> offsets(rows + 1, backend.device);
+  I* const out = offsets.data();
+  const I* const sorted = sorted_rows.data();
+  const auto count = static_cast<I>(sorted_rows.size());
+  for_each(backend, rows + 1,
+           [=] __device__(std::int64_t row) { out[row] = lower_bound(sorted, I{0}, count, row); });
+  return offsets;
+}
+
+/// The pattern of a set of triplets. Entry e is the sum of the triplets `order[starts[e]]` up to
+/// `order[starts[e + 1]]`.
+template <Index I>
+struct Assembly {
+  Buffer<I> offsets;
+  Buffer<I> indices;
+  Buffer<I> order;
+  Buffer<I> starts;
+};
+
+template <Index I>
+Assembly<I> assemble(Backend backend, std::int64_t rows, std::int64_t cols, std::int64_t count,
+                     const I* row_of, const I* col_of) {
+  const Device device = backend.device;
+  Buffer<I> order = iota<I>(backend, count);
+  Buffer<I> keys(col_of, count, device, device);
+  sort_by_key(backend, keys, order, cols);
+  keys = gather(backend, row_of, order);
+  sort_by_key(backend, keys, order, rows);
+  const Buffer<I> sorted_cols = gather(backend, col_of, order);
+
+  Buffer<I> entries_before(count + 1, device);
+  I* const before = entries_before.data();
+  const I* const row = keys.data();
+  const I* const col = sorted_cols.data();
+  for_each(backend, count + 1, [=] __device__(std::int64_t k) {
+    before[k] = k < count && (k == 0 || row[k] != row[k - 1] || col[k] != col[k - 1]);
+  });
+  exclusive_scan(backend, before, count + 1);
+  const std::int64_t nnz = fetch(before + count, device);
+
+  Assembly<I> result{gather<I>(backend, before, offsets_of(backend, keys, rows)),
+                     {nnz, device},
+                     std::move(order),
+                     {nnz + 1, device}};
+  I* const indices = result.indices.data();
+  I* const starts = result.starts.data();
+  for_each(backend, count + 1, [=] __device__(std::int64_t k) {
+    if (k < count && before[k] == before[k + 1]) return;
+    starts[before[k]] = static_cast<I>(k);
+    if (k < count) indices[before[k]] = col[k];
+  });
+  return result;
+}
+
+template <class V, Index I>
+__device__ V sum_range(V sum, const V* values, const I* order, std::int64_t first,
+                       std::int64_t last) {
+#pragma unroll 4
+  for (std::int64_t k = first; k < last; ++k) sum += values[order[k]];
+  return sum;
+}
+
+/// A thread sums each entry's triplets. So that a very long run does not hold up the rest, the
+/// tiles that lie wholly within one run are summed beforehand.
+template <Value T, Index I>
+Buffer<T> sum_duplicates(Backend backend, const T* triplet_values, const Assembly<I>& assembly) {
+  constexpr std::int64_t tile = 256;
+  using V = Native<Backend, T>;
+  const V* const values = native(backend, triplet_values);
+  const I* const order = assembly.order.data();
+  const I* const starts = assembly.starts.data();
+  const std::int64_t nnz = assembly.indices.size();
+
+  Buffer<V> tile_sums(assembly.order.size() / tile, backend.device);
+  V* const of_tile = tile_sums.data();
+  for_each(backend, tile_sums.size(), [=] __device__(std::int64_t t) {
+    const std::int64_t first = t * tile;
+    if (starts[segment_of(starts, std::int64_t{0}, nnz, first) + 1] < first + tile) return;
+    of_tile[t] = sum_range(values[order[first]], values, order, first + 1, first + tile);
+  });
+
+  Buffer<T> result(nnz, backend.device);
+  V* const out = native(backend, result.data());
+  for_each(backend, nnz, [=] __device__(std::int64_t e) {
+    const std::int64_t first = starts[e];
+    const std::int64_t last = starts[e + 1];
+    std::int64_t k = lesser(round_up(first + 1, tile), last);
+    V sum = sum_range(values[order[first]], values, order, first + 1, k);
+#pragma unroll 4
+    for (; k + tile <= last; k += tile) sum += of_tile[k / tile];
+    out[e] = sum_range(sum, values, order, k, last);
+  });
+  return result;
+}
+
+}  // namespace
+
+template <Value T, Index I>
+Csr<T, I> transpose(Backend backend, CsrView<const T, I> a) {
+  Buffer<I> order = iota<I>(backend, a.nnz());
+  Buffer<I> keys(a.indices(), a.nnz(), backend.device, backend.device);
+  sort_by_key(backend, keys, order, a.cols());
+  Buffer<I> offsets = offsets_of(backend, keys, a.cols());
+  keys = portable::row_indices(backend, pattern(a));
+  return {unchecked,
+          a.cols(),
+          a.rows(),
+          std::move(offsets),
+          gather<I>(backend, keys.data(), order),
+          gather(backend, a.values(), order)};
+}
+
+template <Value T, Index I>
+Csr<T, I> compress(Backend backend, CooView<const T, I> a) {
+  Assembly<I> assembly =
+      assemble(backend, a.rows(), a.cols(), a.nnz(), a.row_indices(), a.col_indices());
+  Buffer<T> values = assembly.indices.size() == a.nnz()
+                         ? gather(backend, a.values(), assembly.order)
+                         : sum_duplicates(backend, a.values(), assembly);
+  return {unchecked,
+          a.rows(),
+          a.cols(),
+          std::move(assembly.offsets),
+          std::move(assembly.indices),
+          std::move(values)};
+}
+
+#define SPARSA_INSTANTIATE(T, I)                              \
+  template Csr<T, I> transpose(Backend, CsrView<const T, I>); \
+  template Csr<T, I> compress(Backend, CooView<const T, I>);
+SPARSA_FOR_EACH_VALUE_AND_INDEX(SPARSA_INSTANTIATE)
+
+}  // namespace sparsa::gpu

@@ -1,0 +1,53 @@
+#include "gpu/runtime/algorithms.hpp"
+
+#include <bit>
+#include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_scan.cuh>
+
+#include "core/instantiate.hpp"
+#include "gpu/runtime/vendor.hpp"
+
+namespace sparsa::gpu {
+namespace {
+
+/// Calls `algorithm(workspace, bytes)` twice: to learn the size, and then to run.
+template <class Algorithm>
+void with_workspace(Backend backend, const char* action, Algorithm algorithm) {
+  std::size_t bytes = 0;
+  check(algorithm(nullptr, bytes), action);
+  Buffer<std::byte> workspace(static_cast<std::int64_t>(bytes) + 1, backend.device);
+  check(algorithm(workspace.data(), bytes), action);
+}
+
+}  // namespace
+
+template <Index I>
+void exclusive_scan(Backend backend, I* data, std::int64_t count) {
+  with_workspace(backend, "scan", [&](void* workspace, std::size_t& bytes) {
+    return cub::DeviceScan::ExclusiveSum(workspace, bytes, data, count, stream_of(backend.device));
+  });
+}
+
+template <Index I>
+void sort_by_key(Backend backend, Buffer<I>& keys, Buffer<I>& payload, std::int64_t key_limit) {
+  if (key_limit <= 1 || keys.size() <= 1) return;
+  const auto bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(key_limit - 1)));
+  Buffer<I> other_keys(keys.size(), backend.device);
+  Buffer<I> other_payload(keys.size(), backend.device);
+  cub::DoubleBuffer<I> key_pair(keys.data(), other_keys.data());
+  cub::DoubleBuffer<I> payload_pair(payload.data(), other_payload.data());
+  with_workspace(backend, "sort", [&](void* workspace, std::size_t& bytes) {
+    return cub::DeviceRadixSort::SortPairs(workspace, bytes, key_pair, payload_pair,
+                                           static_cast<I>(keys.size()), 0, bits,
+                                           stream_of(backend.device));
+  });
+  if (key_pair.Current() != keys.data()) keys.swap(other_keys);
+  if (payload_pair.Current() != payload.data()) payload.swap(other_payload);
+}
+
+#define SPARSA_INSTANTIATE(I)                              \
+  template void exclusive_scan(Backend, I*, std::int64_t); \
+  template void sort_by_key(Backend, Buffer<I>&, Buffer<I>&, std::int64_t);
+SPARSA_FOR_EACH_INDEX(SPARSA_INSTANTIATE)
+
+}  // namespace sparsa::gpu

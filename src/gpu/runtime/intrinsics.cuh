@@ -1,0 +1,50 @@
+// The device-side operations that vendors spell differently. Kernels reach the lane operations
+// through `Team`, and use directly only what CUDA and HIP share: threadIdx, __syncthreads,
+// __shared__, __popc, __clz, __ffs and the integer atomics.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace sparsa::gpu {
+
+/// One bit for each lane of a hardware warp.
+using LaneMask = std::uint32_t;
+
+__device__ constexpr int warp_size() { return 32; }
+
+// Every lane in `members` makes the same call. Lanes count within aligned groups of `width`.
+
+__device__ inline std::uint32_t shuffle_word(LaneMask members, std::uint32_t word, int source,
+                                             int width) {
+  return __shfl_sync(members, word, source, width);
+}
+
+__device__ inline std::uint32_t shuffle_word_xor(LaneMask members, std::uint32_t word, int flip,
+                                                 int width) {
+  return __shfl_xor_sync(members, word, flip, width);
+}
+
+/// The first `distance` lanes of a group keep their own word.
+__device__ inline std::uint32_t shuffle_word_up(LaneMask members, std::uint32_t word, int distance,
+                                                int width) {
+  return __shfl_up_sync(members, word, distance, width);
+}
+
+/// Bits outside `members` are unspecified.
+__device__ inline LaneMask ballot_lanes(LaneMask members, bool vote) {
+  return __ballot_sync(members, static_cast<int>(vote));
+}
+
+/// Also orders the members' accesses to memory.
+__device__ inline void sync_lanes(LaneMask members) { __syncwarp(members); }
+
+/// Aligned to 16 bytes.
+__device__ inline std::byte* dynamic_shared_memory() {
+  extern __shared__ uint4 dynamic_shared_words[];
+  return reinterpret_cast<std::byte*>(dynamic_shared_words);
+}
+
+}  // namespace sparsa::gpu

@@ -1,0 +1,36 @@
+#include "portable/entries.hpp"
+
+#include "portable/target.hpp"
+
+namespace sparsa::portable {
+
+template <class Backend, Index I>
+Buffer<I> row_indices(Backend backend, Pattern<I> a) {
+  Buffer<I> rows(a.nnz, backend.device);
+  I* const row_of = rows.data();
+  for_each_entry(backend, a, [=] SPARSA_KERNEL(I row, I k) { row_of[k] = row; });
+  return rows;
+}
+
+template <class Backend, ComplexValue T>
+void conjugate(Backend backend, T* values, std::int64_t count) {
+  auto* const z = native(backend, values);
+  for_each(backend, count, [=] SPARSA_KERNEL(std::int64_t k) { z[k] = conj(z[k]); });
+}
+
+template <class Backend, Index I>
+std::int64_t count_products(Backend backend, Pattern<I> a, Pattern<I> b) {
+  return reduce(backend, a.nnz, std::int64_t{0}, Plus{},
+                [=]
+                SPARSA_KERNEL(std::int64_t k) -> std::int64_t { return b.length(a.indices[k]); });
+}
+
+#define SPARSA_INSTANTIATE(I)                         \
+  template Buffer<I> row_indices(Target, Pattern<I>); \
+  template std::int64_t count_products(Target, Pattern<I>, Pattern<I>);
+SPARSA_FOR_EACH_INDEX(SPARSA_INSTANTIATE)
+
+template void conjugate(Target, std::complex<float>*, std::int64_t);
+template void conjugate(Target, std::complex<double>*, std::int64_t);
+
+}  // namespace sparsa::portable

@@ -1,0 +1,32 @@
+// The files of this folder are compiled twice, once for each back end. They are written on the
+// primitives that both provide under the same names: for_each, for_each_entry, reduce and
+// exclusive_scan. `Target` is the back end of the present pass, and SPARSA_KERNEL marks the lambdas
+// that run on it.
+#pragma once
+
+#include "core/instantiate.hpp"
+#include "core/native.hpp"
+
+#ifdef SPARSA_GPU_PASS
+
+#include "gpu/primitives/for_each.cuh"
+#include "gpu/primitives/reduce.cuh"
+#include "gpu/runtime/algorithms.hpp"
+
+#define SPARSA_KERNEL __device__
+
+namespace sparsa::portable {
+using Target = gpu::Backend;
+}
+
+#else
+
+#include "cpu/primitives.hpp"
+
+#define SPARSA_KERNEL
+
+namespace sparsa::portable {
+using Target = cpu::Backend;
+}
+
+#endif
