@@ -1,11 +1,16 @@
 find_package(GTest REQUIRED)
 
-add_executable(sparsa_tests
+add_library(sparsa_test_cases OBJECT
   core/buffer_test.cpp)
-target_include_directories(sparsa_tests PRIVATE .)
-target_link_libraries(sparsa_tests PRIVATE sparsa::sparsa GTest::gmock GTest::gtest_main)
+target_include_directories(sparsa_test_cases PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(sparsa_test_cases PUBLIC GTest::gmock GTest::gtest_main)
 # The tests are templates over eight pairs of types, and optimising them buys little.
-target_compile_options(sparsa_tests PRIVATE -O0)
+target_compile_options(sparsa_test_cases PRIVATE -O0)
+
+add_executable(sparsa_tests)
+target_link_libraries(sparsa_tests PRIVATE sparsa_test_cases sparsa::sparsa)
 
 include(GoogleTest)
 gtest_discover_tests(sparsa_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+
+add_subdirectory(emulator)

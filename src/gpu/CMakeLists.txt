@@ -12,6 +12,8 @@ set(runtime_sources
   runtime/memory.cpp
   runtime/streams.cpp)
 
+list(TRANSFORM kernel_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ REGEX "^[a-z]")
+
 if(sparsa_gpu STREQUAL cuda)
   set_source_files_properties(${kernel_sources} PROPERTIES LANGUAGE CUDA)
   add_library(sparsa_gpu OBJECT ${kernel_sources} ${runtime_sources})
@@ -21,3 +23,4 @@ else()
   add_library(sparsa_gpu OBJECT runtime/absent.cpp)
 endif()
 target_link_libraries(sparsa_gpu PRIVATE sparsa_internal)
+set_target_properties(sparsa_gpu PROPERTIES KERNEL_SOURCES "${kernel_sources}")

@@ -21,6 +21,9 @@ class OnEachDevice : public testing::TestWithParam<Place> {
   static Device device() { return GetParam() == Place::gpu ? Device::gpu() : Device::cpu(); }
 };
 
+/// Whether `device` is the emulator of tests/emulator, which is too slow for large inputs.
+inline bool is_emulated(Device device) { return device.model().starts_with("emulated"); }
+
 inline std::string place_name(const testing::TestParamInfo<Place>& info) {
   return info.param == Place::gpu ? "gpu" : "cpu";
 }

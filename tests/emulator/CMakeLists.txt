@@ -1,0 +1,56 @@
+# sparsa_emulated_tests: the ordinary tests, linked with the real kernels on an emulated GPU.
+
+find_package(Boost REQUIRED COMPONENTS context CONFIG)
+
+# This folder comes before src/, so that its gpu/runtime/ hides the two headers of the same names.
+add_library(sparsa_emulator_headers INTERFACE)
+target_include_directories(sparsa_emulator_headers INTERFACE
+  . .. ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(sparsa_emulator_headers INTERFACE SPARSA_HAS_GPU=true)
+
+# Not instrumented, because switching threads is most of the work.
+add_library(sparsa_emulator OBJECT
+  algorithms.cpp hardware.cpp runtime.cpp scheduler.cpp shared_memory.cpp)
+target_link_libraries(sparsa_emulator PRIVATE sparsa_emulator_headers Boost::context)
+target_compile_options(sparsa_emulator PRIVATE -fno-semantic-interposition)
+
+# A GPU also faults on a misaligned access, and a shift past the word betrays a 32-lane mask.
+set(sanitizers -fsanitize=address,alignment,shift-exponent -fno-sanitize-recover=all)
+get_target_property(kernel_sources sparsa_gpu KERNEL_SOURCES)
+list(APPEND kernel_sources emulator_test.cu)
+set_source_files_properties(${kernel_sources} PROPERTIES LANGUAGE CXX)
+add_library(sparsa_emulated_kernels OBJECT ${kernel_sources})
+target_link_libraries(sparsa_emulated_kernels PRIVATE sparsa_emulator_headers GTest::gmock)
+target_compile_definitions(sparsa_emulated_kernels PRIVATE SPARSA_GPU_PASS)
+target_compile_options(sparsa_emulated_kernels PRIVATE
+  "SHELL:-include ${CMAKE_CURRENT_SOURCE_DIR}/language.hpp" ${sanitizers} -O1 -g1 -UNDEBUG
+  -fdata-sections -fno-strict-aliasing -Wno-unknown-pragmas -Wno-maybe-uninitialized)
+set_target_properties(sparsa_emulator sparsa_emulated_kernels PROPERTIES
+                      POSITION_INDEPENDENT_CODE OFF)
+
+# The host code of a build without a GPU never calls a kernel, so there it is compiled again.
+set(host sparsa_host)
+if(sparsa_gpu STREQUAL none)
+  set(host sparsa_emulated_host)
+  get_target_property(sources sparsa_host SOURCES)
+  get_target_property(libraries sparsa_host LINK_LIBRARIES)
+  list(FILTER sources INCLUDE REGEX "^core/")
+  list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
+  list(REMOVE_ITEM libraries sparsa_internal)
+  add_library(sparsa_emulated_host OBJECT ${sources})
+  target_link_libraries(sparsa_emulated_host PRIVATE sparsa_emulator_headers ${libraries})
+  target_sources(sparsa_emulated_host INTERFACE
+                 "$<FILTER:$<TARGET_OBJECTS:sparsa_host>,EXCLUDE,/sparsa_host.dir/core/>")
+endif()
+
+add_executable(sparsa_emulated_tests)
+target_link_libraries(sparsa_emulated_tests PRIVATE
+  sparsa_test_cases ${host} sparsa_emulated_kernels sparsa_emulator)
+target_link_options(sparsa_emulated_tests PRIVATE
+  ${sanitizers} LINKER:-T,${CMAKE_CURRENT_SOURCE_DIR}/shared_memory.ld)
+
+foreach(lanes 32 64)
+  gtest_discover_tests(sparsa_emulated_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+    TEST_FILTER "*/gpu*:Emulator*" TEST_PREFIX lanes${lanes}. DISCOVERY_TIMEOUT 60
+    PROPERTIES LABELS lanes${lanes} ENVIRONMENT SPARSA_EMULATOR_LANES=${lanes})
+endforeach()
