@@ -1,9 +1,14 @@
 find_package(GTest REQUIRED)
 
+add_subdirectory(support)
+
 add_library(sparsa_test_cases OBJECT
+  spgemm/check_product.cpp
+  spgemm/contracts_test.cpp
+  spgemm/rows_test.cpp
+
   core/buffer_test.cpp)
-target_include_directories(sparsa_test_cases PUBLIC . ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(sparsa_test_cases PUBLIC GTest::gmock GTest::gtest_main)
+target_link_libraries(sparsa_test_cases PUBLIC sparsa_test_support GTest::gtest_main)
 # The tests are templates over eight pairs of types, and optimising them buys little.
 target_compile_options(sparsa_test_cases PRIVATE -O0)
 

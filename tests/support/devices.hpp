@@ -19,6 +19,9 @@ class OnEachDevice : public testing::TestWithParam<Place> {
   }
 
   static Device device() { return GetParam() == Place::gpu ? Device::gpu() : Device::cpu(); }
+
+  /// An emulated GPU is slow, and gets small inputs only.
+  static bool emulated() { return device().model().starts_with("emulated"); }
 };
 
 /// Whether `device` is the emulator of tests/emulator, which is too slow for large inputs.
