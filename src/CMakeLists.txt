@@ -3,6 +3,7 @@ find_package(fmt REQUIRED)
 
 # Compiled once for each back end; see portable/target.hpp.
 set(portable_sources
+  portable/elementwise.cpp
   portable/entries.cpp
   portable/norm.cpp
   portable/validate.cpp)
@@ -17,6 +18,7 @@ target_compile_definitions(sparsa_internal INTERFACE
 add_library(sparsa_host OBJECT
   core/checks.cpp
   core/convert.cpp
+  core/dense.cpp
   core/describe.cpp
   core/device.cpp
   core/memory.cpp

@@ -26,6 +26,13 @@ void check_values(const T* values, std::int64_t count, Device device) {
   check_array("values", values, count, device.is_gpu() ? sizeof(T) : alignof(T), device);
 }
 
+/// `rows * cols`. Throws if a size is negative or the product overflows.
+std::int64_t element_count(std::int64_t rows, std::int64_t cols);
+
+/// Throws if these strides put two elements at one address.
+void check_distinct_elements(std::int64_t rows, std::int64_t cols, std::int64_t row_stride,
+                             std::int64_t col_stride);
+
 enum class IndexOrder : std::uint8_t { canonical, any };
 
 /// Throws if the arrays are malformed or not in the `required` order. Returns the order found.

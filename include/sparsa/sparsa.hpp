@@ -7,6 +7,7 @@
 #include <sparsa/compressed.hpp>
 #include <sparsa/convert.hpp>
 #include <sparsa/coo.hpp>
+#include <sparsa/dense.hpp>
 #include <sparsa/device.hpp>
 #include <sparsa/error.hpp>
 #include <sparsa/norm.hpp>

@@ -8,6 +8,7 @@
 
 #include <sparsa/complex.hpp>
 #include <sparsa/compressed_view.hpp>
+#include <sparsa/dense_view.hpp>
 
 namespace sparsa {
 namespace detail {
@@ -67,6 +68,23 @@ Pattern<I> pattern(CsrView<T, I> a) {
 template <class Backend, Value T, Index I>
 NativeCsr<Native<Backend, T>, I> native(Backend backend, CsrView<const T, I> a) {
   return {pattern(a), native(backend, a.values())};
+}
+
+/// The elements of a dense matrix whose shape is known from elsewhere. V may be const.
+template <class V>
+struct Strided {
+  V* data;
+  std::int64_t row_stride;
+  std::int64_t col_stride;
+
+  SPARSA_HOST_DEVICE V& operator()(std::int64_t row, std::int64_t col) const {
+    return data[row * row_stride + col * col_stride];
+  }
+};
+
+template <class Backend, class T>
+Strided<Native<Backend, T>> strided(Backend backend, DenseView<T> a) {
+  return {native(backend, a.data()), a.row_stride(), a.col_stride()};
 }
 
 }  // namespace sparsa
