@@ -1,5 +1,7 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(fmt REQUIRED)
+find_package(FastFloat REQUIRED)
+find_package(LibArchive 3.4 REQUIRED)
 
 # Compiled once for each back end; see portable/target.hpp.
 set(portable_sources
@@ -30,9 +32,11 @@ add_library(sparsa_host OBJECT
   cpu/system.cpp
 
   ${portable_sources})
-target_link_libraries(sparsa_host PRIVATE sparsa_internal OpenMP::OpenMP_CXX fmt::fmt)
+target_link_libraries(sparsa_host PRIVATE sparsa_internal OpenMP::OpenMP_CXX fmt::fmt
+                      FastFloat::fast_float LibArchive::LibArchive)
 
 add_subdirectory(gpu)
+add_subdirectory(io)
 
 # Shared, so that a program which uses sparsa needs none of the libraries that sparsa uses.
 add_library(sparsa SHARED)

@@ -28,6 +28,20 @@ class CompressedBuilder {
     values_ = {nnz, device};
   }
 
+  /// Adopts arrays that are filled already, all on one device.
+  CompressedBuilder(std::int64_t rows, std::int64_t cols, Buffer<I> offsets, Buffer<I> indices,
+                    Buffer<T> values)
+      : rows_(rows),
+        cols_(cols),
+        offsets_(std::move(offsets)),
+        indices_(std::move(indices)),
+        values_(std::move(values)) {
+    detail::check_sizes<I>(rows, cols, values_.size());
+    detail::check_length("offsets", offsets_.size(), Compressed<T, I, L>::offset_count(rows, cols));
+    detail::check_length("indices", indices_.size(), values_.size());
+    detail::check_values(values_.data(), values_.size(), device());
+  }
+
   I* offsets() { return offsets_.data(); }
   I* indices() { return indices_.data(); }
   T* values() { return values_.data(); }

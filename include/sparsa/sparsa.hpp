@@ -10,5 +10,6 @@
 #include <sparsa/dense.hpp>
 #include <sparsa/device.hpp>
 #include <sparsa/error.hpp>
+#include <sparsa/io.hpp>
 #include <sparsa/norm.hpp>
 #include <sparsa/spgemm.hpp>

@@ -1,0 +1,67 @@
+#include "io/archive/input.hpp"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <new>
+
+#include <sparsa/error.hpp>
+
+namespace sparsa::io {
+
+Input::Input(const std::filesystem::path& path)
+    : file_(open(path.c_str(), O_RDONLY | O_CLOEXEC), "open"),
+      archive_(archive_read_new(), archive_read_free) {
+  struct stat status{};
+  if (fstat(file_.number(), &status) != 0) throw_system_error("open");
+  if (S_ISDIR(status.st_mode)) throw_system_error("read", EISDIR);
+  file_bytes_ = static_cast<double>(status.st_size);
+
+  if (!archive_) throw std::bad_alloc();
+  for (const auto support : {archive_read_support_filter_gzip, archive_read_support_filter_bzip2,
+                             archive_read_support_filter_xz, archive_read_support_filter_zstd,
+                             archive_read_support_format_tar, archive_read_support_format_zip,
+                             archive_read_support_format_raw, archive_read_support_format_empty}) {
+    support(archive_.get());
+  }
+  constexpr std::size_t block_bytes = 128 << 10;  // Still in the cache when it is copied out.
+  if (archive_read_open_fd(archive_.get(), file_.number(), block_bytes) < ARCHIVE_WARN) fail();
+}
+
+std::optional<std::string> Input::next_member() {
+  archive_entry* entry = nullptr;
+  const int status = archive_read_next_header(archive_.get(), &entry);
+  if (status == ARCHIVE_EOF) return std::nullopt;
+  if (status != ARCHIVE_OK && status != ARCHIVE_WARN) fail();
+  const char* name = archive_entry_pathname(entry);
+  return name == nullptr ? "" : name;
+}
+
+bool Input::is_archive() const {
+  const int format = archive_format(archive_.get()) & ARCHIVE_FORMAT_BASE_MASK;
+  return format == ARCHIVE_FORMAT_TAR || format == ARCHIVE_FORMAT_ZIP;
+}
+
+std::size_t Input::read(void* bytes, std::size_t count) {
+  const la_ssize_t got = archive_read_data(archive_.get(), bytes, count);
+  if (got < 0) fail();
+  return got;
+}
+
+double Input::fraction_read() const {
+  const auto done = static_cast<double>(archive_filter_bytes(archive_.get(), -1));
+  return file_bytes_ > 0 ? std::min(done / file_bytes_, 1.0) : 0;
+}
+
+void Input::fail() const {
+  const int code = archive_errno(archive_.get());
+  if (code > 0 && code != EILSEQ && code != EINVAL) throw_system_error("read", code);
+  const char* cause = archive_error_string(archive_.get());
+  throw FormatError(std::string("the file is damaged or cut short") +
+                    (cause == nullptr ? "" : std::string(": ") + cause));
+}
+
+}  // namespace sparsa::io

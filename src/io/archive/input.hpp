@@ -1,0 +1,41 @@
+// The bytes of a file, through libarchive: decompressed, and member by member. A file that is no
+// tar or zip archive has one member.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "io/archive/descriptor.hpp"
+
+struct archive;
+
+namespace sparsa::io {
+
+class Input {
+ public:
+  explicit Input(const std::filesystem::path& path);
+
+  /// Moves to the next member and returns its name.
+  std::optional<std::string> next_member();
+
+  /// Whether the file is a tar or zip archive. Known after the first `next_member`.
+  bool is_archive() const;
+
+  /// Reads from the current member; fewer than `count` bytes only at its end.
+  std::size_t read(void* bytes, std::size_t count);
+
+  /// How far reading has come in the file; 0 for a pipe.
+  double fraction_read() const;
+
+ private:
+  [[noreturn]] void fail() const;
+
+  Descriptor file_;
+  double file_bytes_ = 0;
+  std::unique_ptr<archive, int (*)(archive*)> archive_;
+};
+
+}  // namespace sparsa::io

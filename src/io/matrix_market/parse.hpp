@@ -1,0 +1,32 @@
+// Turns a chunk of entry lines into numbers.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "io/matrix_market/header.hpp"
+
+namespace sparsa::io {
+
+/// The entries of one chunk. Its arrays are reused from chunk to chunk.
+template <RealValue R>
+struct Batch {
+  std::int64_t count = 0;
+  /// Zero-based, and unused for an array.
+  Buffer<std::int64_t> rows;
+  Buffer<std::int64_t> cols;
+  /// `numbers_a_line()` for each entry.
+  Buffer<R> numbers;
+  /// For each comment or blank line, how many entries come before it.
+  std::vector<std::int32_t> skipped;
+  /// About the line after all these, at which parsing stopped.
+  std::optional<BadLine> error;
+};
+
+/// `text` comes from Chunks. Numbers are rounded once, straight to R.
+template <RealValue R>
+void parse_entries(std::string_view text, const MatrixMarketHeader& header, Batch<R>& batch);
+
+}  // namespace sparsa::io

@@ -1,0 +1,82 @@
+#include "io/matrix_market/reader.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <sparsa/error.hpp>
+
+#include "core/instantiate.hpp"
+#include "io/matrix_market/body.hpp"
+#include "io/matrix_market/symmetry.hpp"
+
+namespace sparsa::io {
+namespace {
+
+/// The size line is trusted as far as memory goes, since pages cost nothing until they are used.
+template <class T>
+Buffer<T> room_for_entries(const MatrixMarketHeader& header) {
+  try {
+    return {header.entries, Device::cpu()};
+  } catch (const OutOfMemory& error) {
+    throw OutOfMemory(fmt::format("line {}: {} entries are too many: {}", header.size_line,
+                                  header.entries, error.what()));
+  }
+}
+
+template <Value T>
+void store_values(const Batch<Real<T>>& batch, Field field, T* values) {
+  const Real<T>* const numbers = batch.numbers.data();
+  if (field == Field::pattern) {
+    std::fill_n(values, batch.count, T{1});
+  } else if (field == Field::complex) {
+    std::copy_n(reinterpret_cast<const T*>(numbers), batch.count, values);
+  } else {
+    std::copy_n(numbers, batch.count, values);
+  }
+}
+
+}  // namespace
+
+template <Value T, Index I>
+Coo<T, I> MatrixMarketReader::read_coordinates(const Progress& progress) {
+  detail::check_sizes<I>(header_.rows, header_.cols, header_.entries);
+  auto rows = room_for_entries<I>(header_);
+  auto cols = room_for_entries<I>(header_);
+  auto values = room_for_entries<T>(header_);
+  const auto store = [&](const Batch<Real<T>>& batch, std::int64_t first) {
+    std::copy_n(batch.rows.data(), batch.count, rows.data() + first);
+    std::copy_n(batch.cols.data(), batch.count, cols.data() + first);
+    store_values(batch, header_.field, values.data() + first);
+  };
+  const LineNumbers lines = read_body<Real<T>>(chunks_, header_, store, progress);
+
+  Coo<T, I> listed(unchecked, header_.rows, header_.cols, std::move(rows), std::move(cols),
+                   std::move(values));
+  if (header_.symmetry == Symmetry::general) return listed;
+  return with_mirror_images(listed, header_.symmetry, lines);
+}
+
+template <Value T>
+Dense<T> MatrixMarketReader::read_array(const Progress& progress) {
+  auto values = room_for_entries<T>(header_);
+  const auto store = [&](const Batch<Real<T>>& batch, std::int64_t first) {
+    store_values(batch, header_.field, values.data() + first);
+  };
+  read_body<Real<T>>(chunks_, header_, store, progress);
+
+  if (header_.symmetry == Symmetry::general) {
+    return {header_.rows, header_.cols, std::move(values), Layout::col_major};
+  }
+  return from_lower_triangle(values.data(), header_.rows, header_.symmetry);
+}
+
+#define SPARSA_INSTANTIATE(T, I) \
+  template Coo<T, I> MatrixMarketReader::read_coordinates(const Progress&);
+SPARSA_FOR_EACH_VALUE_AND_INDEX(SPARSA_INSTANTIATE)
+
+#define SPARSA_INSTANTIATE_DENSE(T) \
+  template Dense<T> MatrixMarketReader::read_array(const Progress&);
+SPARSA_FOR_EACH_VALUE(SPARSA_INSTANTIATE_DENSE)
+
+}  // namespace sparsa::io

@@ -1,0 +1,26 @@
+// A Matrix Market file as a matrix.
+#pragma once
+
+#include "io/matrix_market/header.hpp"
+
+namespace sparsa::io {
+
+class MatrixMarketReader {
+ public:
+  /// Reads the header from the current member of `input`.
+  explicit MatrixMarketReader(Input& input) : chunks_(input), header_(read_header(chunks_)) {}
+
+  const MatrixMarketHeader& header() const { return header_; }
+
+  template <Value T, Index I>
+  Coo<T, I> read_coordinates(const Progress& progress);
+
+  template <Value T>
+  Dense<T> read_array(const Progress& progress);
+
+ private:
+  Chunks chunks_;
+  MatrixMarketHeader header_;
+};
+
+}  // namespace sparsa::io

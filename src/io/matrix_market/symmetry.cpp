@@ -1,0 +1,131 @@
+#include "io/matrix_market/symmetry.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "core/instantiate.hpp"
+#include "cpu/primitives.hpp"
+#include "io/errors.hpp"
+
+namespace sparsa::io {
+namespace {
+
+template <Value T>
+T mirror_image(T value, Symmetry symmetry) {
+  if constexpr (ComplexValue<T>) {
+    if (symmetry == Symmetry::hermitian) return std::conj(value);
+  }
+  return symmetry == Symmetry::skew_symmetric ? -value : value;
+}
+
+template <Index I>
+struct Coordinates {
+  const I* rows;
+  const I* cols;
+  std::int64_t count;
+};
+
+/// Only files that use both triangles come here, and they are rare.
+template <Index I>
+void refuse_listed_images(Coordinates<I> listed, Symmetry symmetry, const LineNumbers& lines) {
+  std::vector<std::tuple<I, I, std::int64_t>> upper;
+  for (std::int64_t k = 0; k < listed.count; ++k) {
+    if (listed.rows[k] < listed.cols[k]) upper.emplace_back(listed.rows[k], listed.cols[k], k);
+  }
+  std::ranges::sort(upper);
+  for (std::int64_t k = 0; k < listed.count; ++k) {
+    const I row = listed.rows[k];
+    const I col = listed.cols[k];
+    const auto image = std::ranges::lower_bound(upper, std::tuple(col, row, std::int64_t{0}));
+    if (image == upper.end() || std::get<0>(*image) != col || std::get<1>(*image) != row) continue;
+    const auto [earlier, later] = std::minmax(k, std::get<2>(*image));
+    refuse_line(lines.line_of(later),
+                fmt::format("entry ({}, {}) mirrors the one on line {}, but a {} file lists only "
+                            "one triangle; if this one lists both, call it 'general' in the banner",
+                            listed.rows[later] + 1, listed.cols[later] + 1, lines.line_of(earlier),
+                            name(symmetry)));
+  }
+}
+
+/// Where the images of each part of the entries start, and at the end the count of everything.
+template <Index I>
+std::vector<std::int64_t> place_images(Coordinates<I> listed, Symmetry symmetry,
+                                       const LineNumbers& lines) {
+  const int parts = cpu::part_count(listed.count);
+  std::vector<std::int64_t> starts(parts + 1, listed.count);
+  std::vector<std::int64_t> above(parts);
+  cpu::for_each_part(listed.count, parts, [&](int part, std::int64_t first, std::int64_t last) {
+    std::int64_t off_diagonal = 0;
+    std::int64_t upper = 0;
+    for (std::int64_t k = first; k < last; ++k) {
+      off_diagonal += listed.rows[k] != listed.cols[k] ? 1 : 0;
+      upper += listed.rows[k] < listed.cols[k] ? 1 : 0;
+    }
+    starts[part + 1] = off_diagonal;
+    above[part] = upper;
+  });
+  std::inclusive_scan(starts.begin(), starts.end(), starts.begin());
+
+  const std::int64_t upper = std::reduce(above.begin(), above.end());
+  if (upper > 0 && upper < starts.back() - listed.count) {
+    refuse_listed_images(listed, symmetry, lines);
+  }
+  return starts;
+}
+
+}  // namespace
+
+template <Value T, Index I>
+Coo<T, I> with_mirror_images(const Coo<T, I>& listed, Symmetry symmetry, const LineNumbers& lines) {
+  const Coordinates<I> at{listed.row_indices(), listed.col_indices(), listed.nnz()};
+  const T* const listed_values = listed.values();
+  const std::vector<std::int64_t> starts = place_images(at, symmetry, lines);
+  detail::check_sizes<I>(listed.rows(), listed.cols(), starts.back());
+
+  Buffer<I> rows(starts.back(), Device::cpu());
+  Buffer<I> cols(starts.back(), Device::cpu());
+  Buffer<T> values(starts.back(), Device::cpu());
+  const auto put = [&](std::int64_t k, I row, I col, T value) {
+    rows.data()[k] = row;
+    cols.data()[k] = col;
+    values.data()[k] = value;
+  };
+  const int parts = static_cast<int>(starts.size()) - 1;
+  cpu::for_each_part(at.count, parts, [&](int part, std::int64_t first, std::int64_t last) {
+    std::int64_t image = starts[part];
+    for (std::int64_t k = first; k < last; ++k) {
+      put(k, at.rows[k], at.cols[k], listed_values[k]);
+      if (at.rows[k] == at.cols[k]) continue;
+      put(image++, at.cols[k], at.rows[k], mirror_image(listed_values[k], symmetry));
+    }
+  });
+  return {unchecked,       listed.rows(),   listed.cols(),
+          std::move(rows), std::move(cols), std::move(values)};
+}
+
+template <Value T>
+Dense<T> from_lower_triangle(const T* listed, std::int64_t n, Symmetry symmetry) {
+  Dense<T> full(n, n, Device::cpu(), Layout::col_major);
+  const DenseView<T> a = full.view();
+  const int below = symmetry == Symmetry::skew_symmetric ? 1 : 0;
+  for (std::int64_t j = 0; j < n; ++j) {
+    for (std::int64_t i = j + below; i < n; ++i) {
+      a(j, i) = mirror_image(*listed, symmetry);
+      a(i, j) = *listed++;
+    }
+  }
+  return full;
+}
+
+#define SPARSA_INSTANTIATE(T, I) \
+  template Coo<T, I> with_mirror_images(const Coo<T, I>&, Symmetry, const LineNumbers&);
+SPARSA_FOR_EACH_VALUE_AND_INDEX(SPARSA_INSTANTIATE)
+
+#define SPARSA_INSTANTIATE_DENSE(T) \
+  template Dense<T> from_lower_triangle(const T*, std::int64_t, Symmetry);
+SPARSA_FOR_EACH_VALUE(SPARSA_INSTANTIATE_DENSE)
+
+}  // namespace sparsa::io

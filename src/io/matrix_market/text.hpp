@@ -1,0 +1,49 @@
+// Cuts a stream into chunks of whole lines, and lines into words. A line ends in LF, CRLF or CR.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <sparsa/buffer.hpp>
+
+#include "io/archive/input.hpp"
+
+namespace sparsa::io {
+
+constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
+constexpr bool is_line_end(char c) { return c == '\n' || c == '\r'; }
+
+/// Removes the first line, with its end, from `text`, and returns it without.
+std::string_view take_line(std::string_view& text);
+
+/// Removes the first word from `line`. Empty if there is none, or if a comment starts there.
+std::string_view take_word(std::string_view& line);
+
+/// What is wrong with a line whose number only the catcher knows.
+struct BadLine {
+  std::string cause;
+};
+
+class Chunks {
+ public:
+  /// So many bytes after a chunk can be read, which lets a parser load eight at a time.
+  static constexpr std::size_t padding = 8;
+
+  explicit Chunks(Input& input) : input_(input) {}
+
+  /// The next lines, in `storage`; the last has its end too. Empty at the end of the stream.
+  /// Throws BadLine if the first of them is too long.
+  std::string_view next(Buffer<char>& storage);
+
+  /// Has the tail of the latest chunk come again.
+  void put_back(std::string_view lines) { rest_.insert(0, lines); }
+
+ private:
+  Input& input_;
+  std::string rest_;
+  bool at_end_ = false;
+};
+
+}  // namespace sparsa::io

@@ -1,0 +1,57 @@
+// The files of scipy.sparse.save_npz: a zip archive with the matrix's arrays, its shape and the
+// name of its format, each as a .npy member.
+#pragma once
+
+#include <map>
+#include <string>
+#include <variant>
+
+#include "io/numpy/npy.hpp"
+
+namespace sparsa::io {
+
+/// A sparse matrix in the form nearest to that of its file.
+template <Value T, Index I>
+using Stored = std::variant<Csr<T, I>, Csc<T, I>, Coo<T, I>>;
+
+class NpzReader {
+ public:
+  /// Loads every array, since the shape and the value type come last. `member` is the current one.
+  NpzReader(Input& input, std::string member, const Progress& progress);
+
+  const FileHeader& header() const { return header_; }
+
+  template <Value T, Index I>
+  Stored<T, I> read();
+
+ private:
+  NpyArray& array(const std::string& name);
+  void read_format();
+  void read_shape();
+
+  template <class T>
+  Buffer<T> take(const std::string& name);
+
+  template <Value T, Index I, Layout L>
+  Compressed<T, I, L> read_compressed();
+
+  template <Value T, Index I>
+  Coo<T, I> read_coordinates();
+
+  template <Value T, Index I>
+  Coo<T, I> read_blocks();
+
+  template <Value T, Index I>
+  Coo<T, I> read_diagonals();
+
+  std::map<std::string, NpyArray> arrays_;
+  std::string format_;
+  FileHeader header_;
+  bool is_vector_ = false;
+};
+
+/// `a` is on the host.
+template <Value T, Index I>
+NpyMembers npz_members(const detail::SparseOperand<T, I>& a);
+
+}  // namespace sparsa::io
