@@ -5,8 +5,11 @@ find_package(LibArchive 3.4 REQUIRED)
 
 # Compiled once for each back end; see portable/target.hpp.
 set(portable_sources
+  portable/block_patterns.cpp
+  portable/block_values.cpp
   portable/elementwise.cpp
   portable/entries.cpp
+  portable/grouping.cpp
   portable/norm.cpp
   portable/validate.cpp)
 list(TRANSFORM portable_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
@@ -18,16 +21,22 @@ target_compile_definitions(sparsa_internal INTERFACE
   SPARSA_HAS_GPU=$<IF:$<STREQUAL:${sparsa_gpu},none>,false,true>)
 
 add_library(sparsa_host OBJECT
+  core/blocks.cpp
+  core/by_rows.cpp
   core/checks.cpp
   core/convert.cpp
   core/dense.cpp
   core/describe.cpp
   core/device.cpp
   core/memory.cpp
+  core/multiply.cpp
   core/norm.cpp
+  core/offload.cpp
   core/spgemm.cpp
 
   cpu/convert/convert.cpp
+  cpu/multiply/multiply.cpp
+  cpu/sort.cpp
   cpu/spgemm/spgemm.cpp
   cpu/system.cpp
 

@@ -1,14 +1,20 @@
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(GTest REQUIRED)
 
 add_subdirectory(support)
 
 add_library(sparsa_test_cases OBJECT
+  multiply/blocks_test.cpp
+  multiply/check_multiply.cpp
+  multiply/contracts_test.cpp
+  multiply/properties_test.cpp
+
   spgemm/check_product.cpp
   spgemm/contracts_test.cpp
   spgemm/rows_test.cpp
 
   core/buffer_test.cpp)
-target_link_libraries(sparsa_test_cases PUBLIC sparsa_test_support GTest::gtest_main)
+target_link_libraries(sparsa_test_cases PUBLIC sparsa_test_support GTest::gtest_main Eigen3::Eigen)
 # The tests are templates over eight pairs of types, and optimising them buys little.
 target_compile_options(sparsa_test_cases PRIVATE -O0)
 

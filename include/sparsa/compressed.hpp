@@ -34,7 +34,7 @@ class Compressed : public detail::Conjugable<Compressed<T, I, L>> {
         offsets_(std::move(offsets)),
         indices_(std::move(indices)),
         values_(std::move(values)),
-        analysis_(std::make_unique<detail::PatternAnalysis>()) {}
+        analysis_(std::make_unique<detail::PatternAnalysis>(device())) {}
 
   /// A copy on `device` of the viewed matrix.
   Compressed(CompressedView<const T, I, L> a, Device device)

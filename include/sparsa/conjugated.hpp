@@ -21,6 +21,11 @@ class Conjugated {
   std::int64_t cols() const { return matrix_.cols(); }
   std::int64_t nnz() const { return matrix_.nnz(); }
   Device device() const { return matrix_.device(); }
+  auto block_shape() const
+    requires requires(const Matrix& a) { a.block_shape(); }
+  {
+    return matrix_.block_shape();
+  }
 
   auto view() const { return matrix_.conjugate(); }
   auto conjugate() const& { return matrix_.view(); }

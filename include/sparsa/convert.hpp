@@ -25,7 +25,7 @@ auto to_csc(const Matrix& a) {
   return detail::to_csr(detail::operand(a).transpose()).transpose();
 }
 
-/// The entries in the order in which `a` stores them.
+/// The entries in the order in which `a` stores them; those of blocks by scalar rows or columns.
 template <Sparse Matrix>
 auto to_coo(const Matrix& a) {
   return detail::to_coo(detail::operand(a));

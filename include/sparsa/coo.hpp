@@ -110,7 +110,7 @@ class Coo : public detail::Conjugable<Coo<T, I>> {
         row_indices_(std::move(row_indices)),
         col_indices_(std::move(col_indices)),
         values_(std::move(values)),
-        analysis_(std::make_unique<detail::PatternAnalysis>()) {}
+        analysis_(std::make_unique<detail::PatternAnalysis>(device())) {}
 
   /// A copy on `device` of the viewed matrix.
   Coo(CooView<const T, I> a, Device device)

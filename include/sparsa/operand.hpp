@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <variant>
 
+#include <sparsa/blocked.hpp>
 #include <sparsa/compressed.hpp>
 #include <sparsa/conjugated.hpp>
 #include <sparsa/coo.hpp>
@@ -13,7 +14,9 @@ namespace detail {
 
 template <Value T, Index I>
 struct SparseOperand {
-  std::variant<CsrView<const T, I>, CscView<const T, I>, CooView<const T, I>> stored;
+  std::variant<CsrView<const T, I>, CscView<const T, I>, CooView<const T, I>, BsrView<const T, I>,
+               BscView<const T, I>>
+      stored;
   bool conjugated = false;
 
   std::int64_t rows() const {

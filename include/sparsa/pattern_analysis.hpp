@@ -14,22 +14,33 @@ namespace sparsa::detail {
 /// arrays as stored, so a matrix and its transposed view share them.
 class PatternAnalysis {
  public:
-  /// The `Result`, which the first caller computes with `make()` on `device`. Thread-safe.
+  /// `home` is the owner's device. Results live on its stream, which outlives them.
+  explicit PatternAnalysis(Device home) : home_(home) {}
+
+  /// The `Result`, which the first caller computes with `make(home)`. Thread-safe.
   template <class Result, class Make>
-  const Result& get(Device device, Make make) const {
+  std::shared_ptr<const Result> get(Make make) const {
     const std::lock_guard lock(mutex_);
     auto& result = results_[typeid(Result)];
     if (!result) {
-      auto made = std::make_shared<const Result>(make());
-      device.synchronize();  // Later callers may be on other streams.
+      auto made = std::make_shared<const Result>(make(home_));
+      home_.synchronize();  // Callers may be on other streams.
       result = std::move(made);
     }
-    return *static_cast<const Result*>(result.get());
+    return std::static_pointer_cast<const Result>(result);
   }
 
  private:
+  Device home_;
   mutable std::recursive_mutex mutex_;
   mutable std::map<std::type_index, std::shared_ptr<const void>> results_;
 };
+
+/// An owner's kept result or, where there is no `analysis`, a new one on `device`.
+template <class Result, class Make>
+std::shared_ptr<const Result> analyse(const PatternAnalysis* analysis, Device device, Make make) {
+  if (analysis != nullptr) return analysis->get<Result>(make);
+  return std::make_shared<const Result>(make(device));
+}
 
 }  // namespace sparsa::detail

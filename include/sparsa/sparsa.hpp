@@ -1,6 +1,7 @@
 // sparsa: sparse linear algebra for GPUs and CPUs. This header gives the whole API.
 #pragma once
 
+#include <sparsa/blocked.hpp>
 #include <sparsa/buffer.hpp>
 #include <sparsa/builder.hpp>
 #include <sparsa/complex.hpp>
@@ -11,5 +12,7 @@
 #include <sparsa/device.hpp>
 #include <sparsa/error.hpp>
 #include <sparsa/io.hpp>
+#include <sparsa/multiply.hpp>
 #include <sparsa/norm.hpp>
 #include <sparsa/spgemm.hpp>
+#include <sparsa/to_blocks.hpp>

@@ -2,6 +2,7 @@
 #include <sparsa/convert.hpp>
 
 #include "core/backend.hpp"
+#include "core/blocks.hpp"
 #include "core/instantiate.hpp"
 #include "core/overloaded.hpp"
 #include "cpu/convert/convert.hpp"
@@ -48,13 +49,14 @@ Matrix conjugate_if(bool wanted, Matrix a) {
 
 template <Value T, Index I>
 Csr<T, I> to_csr(const SparseOperand<T, I>& a) {
-  const Overloaded convert{[](CsrView<const T, I> csr) { return Csr<T, I>(csr, csr.device()); },
-                           [](CscView<const T, I> csc) {
-                             return dispatch(csc.device(), [&](auto backend) {
-                               return transpose(backend, csc.transpose());
-                             });
-                           },
-                           [](CooView<const T, I> coo) { return from_triplets(coo); }};
+  const Overloaded convert{
+      [](CsrView<const T, I> csr) { return Csr<T, I>(csr, csr.device()); },
+      [](CscView<const T, I> csc) {
+        return dispatch(csc.device(),
+                        [&](auto backend) { return transpose(backend, csc.transpose()); });
+      },
+      [](CooView<const T, I> coo) { return from_triplets(coo); },
+      []<Layout L>(BlockedView<const T, I, L> blocks) { return from_blocks<T, I>({blocks}); }};
   return conjugate_if(a.conjugated, std::visit(convert, a.stored));
 }
 
@@ -63,7 +65,9 @@ Coo<T, I> to_coo(const SparseOperand<T, I>& a) {
   const Overloaded convert{
       [](CsrView<const T, I> csr) { return to_triplets(csr); },
       [](CscView<const T, I> csc) { return to_triplets(csc.transpose()).transpose(); },
-      [](CooView<const T, I> coo) { return Coo<T, I>(coo, coo.device()); }};
+      [](CooView<const T, I> coo) { return Coo<T, I>(coo, coo.device()); },
+      [](BsrView<const T, I> bsr) { return sparsa::to_coo(from_blocks<T, I>({bsr})); },
+      [](BscView<const T, I> bsc) { return sparsa::to_coo(bsc.transpose()).transpose(); }};
   return conjugate_if(a.conjugated, std::visit(convert, a.stored));
 }
 

@@ -1,12 +1,9 @@
 #include <sparsa/spgemm.hpp>
 
-#include <fmt/format.h>
-
-#include <sparsa/error.hpp>
+#include <sparsa/multiply.hpp>
 
 #include "core/as_csr.hpp"
 #include "core/backend.hpp"
-#include "core/describe.hpp"
 #include "core/instantiate.hpp"
 #include "cpu/spgemm/spgemm.hpp"
 #include "gpu/spgemm/spgemm.hpp"
@@ -18,11 +15,7 @@ namespace {
 /// Checks that A * B exists, and calls `work(backend, a, b)` with both in CSR on A's stream.
 template <Value T, Index I, class Work>
 auto with_factors(const SparseOperand<T, I>& a, const SparseOperand<T, I>& b, Work work) {
-  if (a.cols() != b.rows()) {
-    throw InvalidArgument(fmt::format("cannot multiply a {} matrix by a {} matrix",
-                                      describe_shape(a.rows(), a.cols()),
-                                      describe_shape(b.rows(), b.cols())));
-  }
+  product_extent(extent(a), extent(b));
   check_same_place(a.device(), b.device());
   const AsCsr left(a);
   const AsCsr right(b.on(a.device()));

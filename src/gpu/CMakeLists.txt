@@ -1,6 +1,12 @@
 set(kernel_sources
   convert/convert.cu
 
+  multiply/large_blocks.cu
+  multiply/matrix.cu
+  multiply/multiply.cu
+  multiply/schedule.cu
+  multiply/vector.cu
+
   spgemm/spgemm.cu
 
   ${portable_sources})

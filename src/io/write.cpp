@@ -8,10 +8,12 @@
 
 #include <sparsa/convert.hpp>
 #include <sparsa/error.hpp>
+#include <sparsa/to_blocks.hpp>
 
 #include "core/arithmetic.hpp"
 #include "core/backend.hpp"
 #include "core/instantiate.hpp"
+#include "core/overloaded.hpp"
 #include "io/archive/output.hpp"
 #include "io/matrix_market/writer.hpp"
 #include "io/numpy/npz.hpp"
@@ -153,15 +155,21 @@ void write_dense(Writer& writer, DenseView<const T> a, bool is_vector) {
 template <Value T, Index I>
 void write_sparse(Writer& writer, const detail::SparseOperand<T, I>& a) {
   if (writer.format() == io::Format::npy) throw InvalidArgument("a .npy holds a dense matrix");
-  if (a.conjugated || a.device().is_gpu()) {
-    return std::visit(
-        [&](auto m) { write_sparse(writer, detail::operand(host_copy(m, a.conjugated))); },
-        a.stored);
-  }
-  if (writer.format() == io::Format::npz) return writer.write(io::npz_members(a));
-  writer.write(std::visit(
-      [](auto m) { return listing(m.rows(), m.cols(), m.nnz(), m.values(), positions(m)); },
-      a.stored));
+  const bool is_npz = writer.format() == io::Format::npz;
+  const auto write_scalars = [&](auto m) {
+    if (a.conjugated || a.device().is_gpu()) {
+      return write_sparse(writer, detail::operand(host_copy(m, a.conjugated)));
+    }
+    if (is_npz) return writer.write(io::npz_members(a));
+    writer.write(listing(m.rows(), m.cols(), m.nnz(), m.values(), positions(m)));
+  };
+  const auto write_blocks = [&]<Layout L>(BlockedView<const T, I, L> m) {
+    if (!is_npz) return write_sparse(writer, detail::operand(detail::to_csr(a)));
+    Bsr<T, I> bsr = detail::to_bsr(a, {m.block_shape().rows, m.block_shape().cols});
+    if (bsr.device().is_gpu()) bsr = bsr.to(Device::cpu());
+    writer.write(io::npz_members(detail::operand(bsr)));
+  };
+  std::visit(Overloaded{write_scalars, write_blocks}, a.stored);
 }
 
 void write_file(const fs::path& path, const Progress& progress,

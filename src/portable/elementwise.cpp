@@ -14,6 +14,17 @@ void fill(Backend backend, DenseView<T> target, T value) {
 }
 
 template <class Backend, Value T>
+void scale(Backend backend, DenseView<T> target, T factor) {
+  if (factor == T(0)) return fill(backend, target, T(0));
+  if (factor == T(1)) return;
+  const auto to = strided(backend, target);
+  const auto by = native(backend, factor);
+  const std::int64_t cols = target.cols();
+  for_each(backend, target.size(),
+           [=] SPARSA_KERNEL(std::int64_t k) { to(k / cols, k % cols) *= by; });
+}
+
+template <class Backend, Value T>
 void copy(Backend backend, DenseView<const T> source, DenseView<T> target) {
   const auto from = strided(backend, source);
   const auto to = strided(backend, target);
@@ -23,8 +34,9 @@ void copy(Backend backend, DenseView<const T> source, DenseView<T> target) {
   });
 }
 
-#define SPARSA_INSTANTIATE(T)                  \
-  template void fill(Target, DenseView<T>, T); \
+#define SPARSA_INSTANTIATE(T)                   \
+  template void fill(Target, DenseView<T>, T);  \
+  template void scale(Target, DenseView<T>, T); \
   template void copy(Target, DenseView<const T>, DenseView<T>);
 SPARSA_FOR_EACH_VALUE(SPARSA_INSTANTIATE)
 

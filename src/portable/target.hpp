@@ -1,7 +1,7 @@
 // The files of this folder are compiled twice, once for each back end. They are written on the
-// primitives that both provide under the same names: for_each, for_each_entry, reduce and
-// exclusive_scan. `Target` is the back end of the present pass, and SPARSA_KERNEL marks the lambdas
-// that run on it.
+// primitives that both provide under the same names: for_each, for_each_entry, reduce, sort_by_key
+// and exclusive_scan. `Target` is the back end of the present pass, and SPARSA_KERNEL marks the
+// lambdas that run on it.
 #pragma once
 
 #include "core/instantiate.hpp"
@@ -22,6 +22,7 @@ using Target = gpu::Backend;
 #else
 
 #include "cpu/primitives.hpp"
+#include "cpu/sort.hpp"
 
 #define SPARSA_KERNEL
 

@@ -8,39 +8,14 @@
 #include "gpu/primitives/for_each.cuh"
 #include "gpu/runtime/algorithms.hpp"
 #include "portable/entries.hpp"
+#include "portable/grouping.hpp"
 
 namespace sparsa::gpu {
 namespace {
 
-template <Index I>
-Buffer<I> iota(Backend backend, std::int64_t count) {
-  Buffer<I> result(count, backend.device);
-  I* const out = result.data();
-  for_each(backend, count, [=] __device__(std::int64_t k) { out[k] = static_cast<I>(k); });
-  return result;
-}
-
-template <class T, Index I>
-Buffer<T> gather(Backend backend, const T* source, const Buffer<I>& order) {
-  Buffer<T> result(order.size(), backend.device);
-  const auto* const in = native(backend, source);
-  auto* const out = native(backend, result.data());
-  const I* const from = order.data();
-  for_each(backend, order.size(), [=] __device__(std::int64_t k) { out[k] = in[from[k]]; });
-  return result;
-}
-
-/// Where each of `rows` rows starts among sorted row indices.
-template <Index I>
-Buffer<I> offsets_of(Backend backend, const Buffer<I>& sorted_rows, std::int64_t rows) {
-  Buffer<I> offsets(rows + 1, backend.device);
-  I* const out = offsets.data();
-  const I* const sorted = sorted_rows.data();
-  const auto count = static_cast<I>(sorted_rows.size());
-  for_each(backend, rows + 1,
-           [=] __device__(std::int64_t row) { out[row] = lower_bound(sorted, I{0}, count, row); });
-  return offsets;
-}
+using portable::gather;
+using portable::iota;
+using portable::offsets_of;
 
 /// The pattern of a set of triplets. Entry e is the sum of the triplets `order[starts[e]]` up to
 /// `order[starts[e + 1]]`.
@@ -73,7 +48,7 @@ Assembly<I> assemble(Backend backend, std::int64_t rows, std::int64_t cols, std:
   exclusive_scan(backend, before, count + 1);
   const std::int64_t nnz = fetch(before + count, device);
 
-  Assembly<I> result{gather<I>(backend, before, offsets_of(backend, keys, rows)),
+  Assembly<I> result{gather(backend, before, offsets_of(backend, keys.data(), count, rows)),
                      {nnz, device},
                      std::move(order),
                      {nnz + 1, device}};
@@ -135,13 +110,13 @@ Csr<T, I> transpose(Backend backend, CsrView<const T, I> a) {
   Buffer<I> order = iota<I>(backend, a.nnz());
   Buffer<I> keys(a.indices(), a.nnz(), backend.device, backend.device);
   sort_by_key(backend, keys, order, a.cols());
-  Buffer<I> offsets = offsets_of(backend, keys, a.cols());
+  Buffer<I> offsets = offsets_of(backend, keys.data(), a.nnz(), a.cols());
   keys = portable::row_indices(backend, pattern(a));
   return {unchecked,
           a.cols(),
           a.rows(),
           std::move(offsets),
-          gather<I>(backend, keys.data(), order),
+          gather(backend, keys.data(), order),
           gather(backend, a.values(), order)};
 }
 

@@ -197,6 +197,14 @@ NpyMembers npz_members(const detail::SparseOperand<T, I>& a) {
         members["indices"] = npy_bytes(m.indices(), {m.nnz()});
         members["data"] = npy_bytes(m.values(), {m.nnz()});
         return members;
+      },
+      []<Layout L>(BlockedView<const T, I, L> m) {
+        NpyMembers members = describe("bsr", m.rows(), m.cols());
+        members["indptr"] = npy_bytes(m.offsets(), {m.block_rows() + 1});
+        members["indices"] = npy_bytes(m.indices(), {m.blocks()});
+        members["data"] =
+            npy_bytes(m.values(), {m.blocks(), m.block_shape().rows, m.block_shape().cols});
+        return members;
       }};
   return std::visit(index_arrays, a.stored);
 }

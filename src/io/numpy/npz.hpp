@@ -50,7 +50,7 @@ class NpzReader {
   bool is_vector_ = false;
 };
 
-/// `a` is on the host.
+/// `a` is on the host, and any blocks are BSR with row-major entries, as SciPy has them.
 template <Value T, Index I>
 NpyMembers npz_members(const detail::SparseOperand<T, I>& a);
 

@@ -1,0 +1,120 @@
+#include <sparsa/multiply.hpp>
+
+#include <algorithm>
+#include <functional>
+
+#include <fmt/format.h>
+
+#include <sparsa/error.hpp>
+
+#include "core/arithmetic.hpp"
+#include "core/backend.hpp"
+#include "core/by_rows.hpp"
+#include "core/describe.hpp"
+#include "core/instantiate.hpp"
+#include "cpu/multiply/multiply.hpp"
+#include "gpu/multiply/multiply.hpp"
+#include "portable/elementwise.hpp"
+
+namespace sparsa::detail {
+namespace {
+
+/// The lowest and the highest element of a matrix that is not empty.
+template <Value T>
+std::pair<const T*, const T*> span_of(DenseView<const T> a) {
+  return std::minmax(
+      {&a(0, 0), &a(a.rows() - 1, 0), &a(0, a.cols() - 1), &a(a.rows() - 1, a.cols() - 1)});
+}
+
+template <Value T>
+bool may_overlap(DenseView<const T> a, DenseView<const T> b) {
+  const auto [a_low, a_high] = span_of(a);
+  const auto [b_low, b_high] = span_of(b);
+  return std::less_equal<>()(a_low, b_high) && std::less_equal<>()(b_low, a_high);
+}
+
+template <class T>
+DenseView<T> columns_of(DenseView<T> a, std::int64_t first, std::int64_t count) {
+  return {unchecked, a.rows(), count, &a(0, first), a.row_stride(), a.col_stride(), a.device()};
+}
+
+template <Value T, Index I>
+void run(T alpha, const ByRows<T, I>& a, DenseView<const T> x, T beta, DenseView<T> y) {
+  dispatch(y.device(), [&]<class Backend>(Backend backend) {
+    const Product<Native<Backend, T>, I> product{native(backend, a.matrix), strided(backend, x),
+                                                 strided(backend, y),       y.cols(),
+                                                 native(backend, alpha),    native(backend, beta)};
+    multiply(backend, product, a.analysis);
+  });
+}
+
+/// Each entry of A reads a whole row of X, which is much faster where that row is contiguous. The
+/// copy pays once the product is large and reads a row at least once on average.
+template <Value T, Index I>
+bool pays_to_pack(const BlockRows<T, I>& a, DenseView<const T> x) {
+  constexpr double least_elements_read = 1 << 20;
+  const auto rows_read = static_cast<double>(a.nnz) * a.shape.cols;
+  return x.cols() > 1 && x.col_stride() != 1 && rows_read >= static_cast<double>(x.rows()) &&
+         rows_read * static_cast<double>(x.cols()) >= least_elements_read;
+}
+
+/// Copies a few columns of X at a time to row-major order, and multiplies by those.
+template <Value T, Index I>
+void run_on_panels(T alpha, const ByRows<T, I>& a, DenseView<const T> x, T beta, DenseView<T> y) {
+  constexpr std::int64_t unit = 256 / sizeof(T);
+  constexpr std::int64_t worthwhile_elements = (std::int64_t{16} << 20) / sizeof(T);
+  const std::int64_t width =
+      std::min(x.cols(), round_up(ceil_div(worthwhile_elements, x.rows()), unit));
+  Buffer<T> storage = allocate_dense<T>(x.rows(), width, y.device());
+  for (std::int64_t first = 0; first < x.cols(); first += width) {
+    const std::int64_t count = std::min(width, x.cols() - first);
+    const DenseView<T> panel(unchecked, x.rows(), count, storage.data(), count, 1, y.device());
+    dispatch(y.device(),
+             [&](auto backend) { portable::copy(backend, columns_of(x, first, count), panel); });
+    run<T>(alpha, a, panel, beta, columns_of(y, first, count));
+  }
+}
+
+}  // namespace
+
+Extent product_extent(Extent left, Extent right) {
+  if (left.cols != right.rows) {
+    throw InvalidArgument(fmt::format("cannot multiply a {} matrix by a {} matrix",
+                                      describe_shape(left.rows, left.cols),
+                                      describe_shape(right.rows, right.cols)));
+  }
+  return {left.rows, right.cols};
+}
+
+void check_output(Extent output, Extent product) {
+  if (output.rows != product.rows || output.cols != product.cols) {
+    throw InvalidArgument(fmt::format("the product is {}, but its output is {}",
+                                      describe_shape(product.rows, product.cols),
+                                      describe_shape(output.rows, output.cols)));
+  }
+}
+
+template <Value T, Index I>
+void multiply(T alpha, const SparseOperand<T, I>& a, DenseView<const T> x, T beta, DenseView<T> y) {
+  check_output(extent(y), product_extent(extent(a), extent(x)));
+  check_same_place(a.device(), x.device());
+  check_same_place(a.device(), y.device());
+  if (y.empty()) return;
+  if (alpha == T() || std::visit([](const auto& view) { return view.nnz() == 0; }, a.stored)) {
+    return dispatch(y.device(), [&](auto backend) { portable::scale(backend, y, beta); });
+  }
+
+  const ByRows<T, I> rows = by_rows(a.on(y.device()), Keep::yes);
+  x = x.on(y.device());
+  if (may_overlap<T>(x, y)) {
+    return run<T>(alpha, rows, Dense<T>(x, y.device(), Layout::row_major).view(), beta, y);
+  }
+  if (pays_to_pack(rows.matrix, x)) return run_on_panels(alpha, rows, x, beta, y);
+  run(alpha, rows, x, beta, y);
+}
+
+#define SPARSA_INSTANTIATE(T, I) \
+  template void multiply(T, const SparseOperand<T, I>&, DenseView<const T>, T, DenseView<T>);
+SPARSA_FOR_EACH_VALUE_AND_INDEX(SPARSA_INSTANTIATE)
+
+}  // namespace sparsa::detail

@@ -1,0 +1,16 @@
+// Products of a sparse matrix with a dense operand on the GPU.
+#pragma once
+
+#include <sparsa/pattern_analysis.hpp>
+
+#include "core/backend.hpp"
+#include "core/product.hpp"
+
+namespace sparsa::gpu {
+
+/// `analysis` keeps what is learnt about the pattern, and may be null.
+template <class V, Index I>
+void multiply(Backend backend, const Product<V, I>& product,
+              const detail::PatternAnalysis* analysis);
+
+}  // namespace sparsa::gpu
