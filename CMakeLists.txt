@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(sparsa VERSION 0.1.0 DESCRIPTION "Sparse linear algebra for GPUs and CPUs" LANGUAGES CXX)
 
 option(SPARSA_BUILD_TESTS "Build the tests" OFF)
+option(SPARSA_BUILD_BENCH "Build the benchmarks" OFF)
 option(SPARSA_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -23,4 +24,8 @@ include(cmake/Install.cmake)
 if(SPARSA_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+if(SPARSA_BUILD_BENCH)
+  add_subdirectory(bench)
 endif()

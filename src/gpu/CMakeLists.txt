@@ -7,7 +7,18 @@ set(kernel_sources
   multiply/schedule.cu
   multiply/vector.cu
 
-  spgemm/spgemm.cu
+  spgemm/lists.cu
+  spgemm/masked_count.cu
+  spgemm/masked_rows.cu
+  spgemm/merged_rows.cu
+  spgemm/scattered_count.cu
+  spgemm/scattered_rows.cu
+  spgemm/schedule.cpp
+  spgemm/sorted_rows.cu
+  spgemm/spgemm.cpp
+  spgemm/spilled_rows.cu
+  spgemm/survey.cu
+  spgemm/words.cu
 
   ${portable_sources})
 

@@ -67,6 +67,12 @@ class Team {
     return value;
   }
 
+  __device__ static std::uint32_t reduce_or(std::uint32_t word)
+    requires(Size == max_team_size)
+  {
+    return or_lanes(members(), word);
+  }
+
   template <class T>
   __device__ static T inclusive_sum(T value, int width = Size) {
     for (int distance = 1; distance < width; distance *= 2) {

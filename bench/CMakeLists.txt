@@ -1,0 +1,17 @@
+# The benchmarks: the only code that links other sparse libraries.
+
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+
+add_library(sparsa_bench_support STATIC support/measure.cpp support/table.cpp)
+target_include_directories(sparsa_bench_support PUBLIC .)
+target_link_libraries(sparsa_bench_support PUBLIC sparsa::sparsa CLI11::CLI11 fmt::fmt)
+
+if(sparsa_gpu STREQUAL cuda)
+  add_library(sparsa_bench_cusparse STATIC support/difference.cu)
+  target_link_libraries(sparsa_bench_cusparse PUBLIC sparsa_bench_support CUDA::cusparse
+                                                     CUDA::cudart_static)
+
+  add_executable(bench_spgemm gpu/spgemm.cpp)
+  target_link_libraries(bench_spgemm PRIVATE sparsa_bench_cusparse)
+endif()
