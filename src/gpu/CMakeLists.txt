@@ -23,7 +23,6 @@ set(kernel_sources
   ${portable_sources})
 
 set(runtime_sources
-  runtime/algorithms.cu
   runtime/devices.cpp
   runtime/launch.cpp
   runtime/memory.cpp
@@ -31,13 +30,14 @@ set(runtime_sources
 
 list(TRANSFORM kernel_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ REGEX "^[a-z]")
 
-if(sparsa_gpu STREQUAL cuda)
-  set_source_files_properties(${kernel_sources} PROPERTIES LANGUAGE CUDA)
-  add_library(sparsa_gpu OBJECT ${kernel_sources} ${runtime_sources})
-  target_compile_definitions(sparsa_gpu PRIVATE SPARSA_GPU_PASS)
-  target_link_libraries(sparsa_gpu PRIVATE CUDA::cudart_static)
-else()
+if(sparsa_gpu STREQUAL none)
   add_library(sparsa_gpu OBJECT runtime/absent.cpp)
+else()
+  add_library(sparsa_gpu OBJECT ${runtime_sources})
+  sparsa_add_kernels(sparsa_gpu ${kernel_sources} runtime/algorithms.cu)
+  target_compile_definitions(sparsa_gpu PRIVATE SPARSA_GPU_PASS)
+  set_source_files_properties(runtime/devices.cpp PROPERTIES
+    COMPILE_DEFINITIONS SPARSA_GPU_ARCHITECTURES="${sparsa_gpu_architectures}")
 endif()
 target_link_libraries(sparsa_gpu PRIVATE sparsa_internal)
 set_target_properties(sparsa_gpu PROPERTIES KERNEL_SOURCES "${kernel_sources}")

@@ -1,14 +1,52 @@
 #include "gpu/runtime/algorithms.hpp"
 
 #include <bit>
+
+#ifdef SPARSA_HIP
+#include <iostream>  // rocPRIM 5 uses it without including it.
+
+#include <rocprim/device/device_radix_sort.hpp>
+#include <rocprim/device/device_scan.hpp>
+#else
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
+#endif
 
 #include "core/instantiate.hpp"
 #include "gpu/runtime/vendor.hpp"
 
 namespace sparsa::gpu {
 namespace {
+
+#ifdef SPARSA_HIP
+
+template <class I>
+using DoubleBuffer = rocprim::double_buffer<I>;
+
+auto* current(auto& pair) { return pair.current(); }
+auto vendor_sort(auto&&... arguments) { return rocprim::radix_sort_pairs(arguments...); }
+
+template <class I>
+auto vendor_scan(void* workspace, std::size_t& bytes, I* data, std::int64_t count,
+                 hipStream_t stream) {
+  return rocprim::exclusive_scan(workspace, bytes, data, data, I{0}, count, rocprim::plus<I>(),
+                                 stream);
+}
+
+#else
+
+using cub::DoubleBuffer;
+
+auto* current(auto& pair) { return pair.Current(); }
+auto vendor_sort(auto&&... arguments) { return cub::DeviceRadixSort::SortPairs(arguments...); }
+
+template <class I>
+auto vendor_scan(void* workspace, std::size_t& bytes, I* data, std::int64_t count,
+                 cudaStream_t stream) {
+  return cub::DeviceScan::ExclusiveSum(workspace, bytes, data, count, stream);
+}
+
+#endif
 
 /// Calls `algorithm(workspace, bytes)` twice: to learn the size, and then to run.
 template <class Algorithm>
@@ -24,7 +62,7 @@ void with_workspace(Backend backend, const char* action, Algorithm algorithm) {
 template <Index I>
 void exclusive_scan(Backend backend, I* data, std::int64_t count) {
   with_workspace(backend, "scan", [&](void* workspace, std::size_t& bytes) {
-    return cub::DeviceScan::ExclusiveSum(workspace, bytes, data, count, stream_of(backend.device));
+    return vendor_scan(workspace, bytes, data, count, stream_of(backend.device));
   });
 }
 
@@ -34,15 +72,14 @@ void sort_by_key(Backend backend, Buffer<I>& keys, Buffer<I>& payload, std::int6
   const auto bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(key_limit - 1)));
   Buffer<I> other_keys(keys.size(), backend.device);
   Buffer<I> other_payload(keys.size(), backend.device);
-  cub::DoubleBuffer<I> key_pair(keys.data(), other_keys.data());
-  cub::DoubleBuffer<I> payload_pair(payload.data(), other_payload.data());
+  DoubleBuffer<I> key_pair(keys.data(), other_keys.data());
+  DoubleBuffer<I> payload_pair(payload.data(), other_payload.data());
   with_workspace(backend, "sort", [&](void* workspace, std::size_t& bytes) {
-    return cub::DeviceRadixSort::SortPairs(workspace, bytes, key_pair, payload_pair,
-                                           static_cast<I>(keys.size()), 0, bits,
-                                           stream_of(backend.device));
+    return vendor_sort(workspace, bytes, key_pair, payload_pair, static_cast<I>(keys.size()), 0,
+                       bits, stream_of(backend.device));
   });
-  if (key_pair.Current() != keys.data()) keys.swap(other_keys);
-  if (payload_pair.Current() != payload.data()) payload.swap(other_payload);
+  if (current(key_pair) != keys.data()) keys.swap(other_keys);
+  if (current(payload_pair) != payload.data()) payload.swap(other_payload);
 }
 
 #define SPARSA_INSTANTIATE(I)                              \

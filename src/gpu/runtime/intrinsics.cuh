@@ -3,12 +3,18 @@
 // __shared__, __popc, __clz, __ffs and the integer atomics.
 #pragma once
 
+#ifdef SPARSA_HIP
+#include <hip/hip_runtime.h>
+#else
 #include <cuda_runtime.h>
+#endif
 
 #include <cstddef>
 #include <cstdint>
 
 namespace sparsa::gpu {
+
+#ifndef SPARSA_HIP
 
 /// One bit for each lane of a hardware warp.
 using LaneMask = std::uint32_t;
@@ -50,6 +56,40 @@ __device__ inline std::uint32_t or_lanes(LaneMask members, std::uint32_t word) {
 
 /// Also orders the members' accesses to memory.
 __device__ inline void sync_lanes(LaneMask members) { __syncwarp(members); }
+
+#else
+
+// The lanes of a wavefront run in step, so those that make a call are its members without a mask.
+
+using LaneMask = std::uint64_t;
+
+__device__ inline int warp_size() { return warpSize; }
+
+__device__ inline std::uint32_t shuffle_word(LaneMask, std::uint32_t word, int source, int width) {
+  return __shfl(word, source & (width - 1), width);  // ROCm 5 does not wrap the source around.
+}
+
+__device__ inline std::uint32_t shuffle_word_xor(LaneMask, std::uint32_t word, int flip,
+                                                 int width) {
+  return __shfl_xor(word, flip, width);
+}
+
+__device__ inline std::uint32_t shuffle_word_up(LaneMask, std::uint32_t word, int distance,
+                                                int width) {
+  return __shfl_up(word, distance, width);
+}
+
+__device__ inline LaneMask ballot_lanes(LaneMask, bool vote) {
+  return __ballot(static_cast<int>(vote));
+}
+
+__device__ inline void sync_lanes(LaneMask) {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+  __builtin_amdgcn_wave_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+}
+
+#endif
 
 /// Aligned to 16 bytes.
 __device__ inline std::byte* dynamic_shared_memory() {

@@ -1,7 +1,11 @@
-// The vendor's host API, for the files of this folder.
+// The vendor's host API, for the files of this folder. They use CUDA's names for both vendors.
 #pragma once
 
+#ifdef SPARSA_HIP
+#include "gpu/runtime/hip_names.hpp"
+#else
 #include <cuda_runtime.h>
+#endif
 
 #include <string>
 
