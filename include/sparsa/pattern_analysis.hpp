@@ -1,10 +1,10 @@
 // What operations have learnt about a pattern that sparsa owns. Not part of the API.
 #pragma once
 
-#include <map>
 #include <memory>
 #include <mutex>
 #include <typeindex>
+#include <vector>
 
 #include <sparsa/device.hpp>
 
@@ -21,19 +21,24 @@ class PatternAnalysis {
   template <class Result, class Make>
   std::shared_ptr<const Result> get(Make make) const {
     const std::lock_guard lock(mutex_);
-    auto& result = results_[typeid(Result)];
-    if (!result) {
-      auto made = std::make_shared<const Result>(make(home_));
-      home_.synchronize();  // Callers may be on other streams.
-      result = std::move(made);
+    for (const Entry& entry : entries_) {
+      if (entry.type == typeid(Result)) return std::static_pointer_cast<const Result>(entry.result);
     }
-    return std::static_pointer_cast<const Result>(result);
+    auto made = std::make_shared<const Result>(make(home_));
+    home_.synchronize();  // Callers may be on other streams.
+    entries_.push_back({typeid(Result), made});
+    return made;
   }
 
  private:
+  struct Entry {
+    std::type_index type;
+    std::shared_ptr<const void> result;
+  };
+
   Device home_;
   mutable std::recursive_mutex mutex_;
-  mutable std::map<std::type_index, std::shared_ptr<const void>> results_;
+  mutable std::vector<Entry> entries_;  // A std::map crashes the compiler of ROCm 5.
 };
 
 /// An owner's kept result or, where there is no `analysis`, a new one on `device`.
