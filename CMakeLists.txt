@@ -3,6 +3,7 @@ project(sparsa VERSION 0.1.0 DESCRIPTION "Sparse linear algebra for GPUs and CPU
 
 option(SPARSA_BUILD_TESTS "Build the tests" OFF)
 option(SPARSA_BUILD_BENCH "Build the benchmarks" OFF)
+option(SPARSA_INSTALL "Add sparsa to what `cmake --install` installs" ${PROJECT_IS_TOP_LEVEL})
 option(SPARSA_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -11,7 +12,9 @@ endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow>"
                     "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${SPARSA_WERROR}>>:-Werror>")
 
@@ -19,7 +22,9 @@ include(GNUInstallDirs)
 include(cmake/GpuToolchain.cmake)
 
 add_subdirectory(src)
-include(cmake/Install.cmake)
+if(SPARSA_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 
 if(SPARSA_BUILD_TESTS)
   enable_testing()

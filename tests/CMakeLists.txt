@@ -22,6 +22,15 @@ add_executable(sparsa_tests)
 target_link_libraries(sparsa_tests PRIVATE sparsa_test_cases sparsa::sparsa)
 
 include(GoogleTest)
-gtest_discover_tests(sparsa_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+set(on_gpu "*/gpu*:*AcrossDevices.*")
+gtest_discover_tests(sparsa_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER -${on_gpu})
 
-add_subdirectory(emulator)
+# One process for all, because each would take longer to start the GPU than to run its test.
+add_test(NAME gpu COMMAND sparsa_tests --gtest_filter=${on_gpu})
+set_tests_properties(gpu PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "needs a GPU: ")
+
+option(SPARSA_BUILD_EMULATOR "Also run the GPU tests on an emulator" ON)
+if(SPARSA_BUILD_EMULATOR)
+  add_subdirectory(emulator)
+endif()
+add_subdirectory(package)

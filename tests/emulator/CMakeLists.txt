@@ -54,6 +54,6 @@ target_link_options(sparsa_emulated_tests PRIVATE
 
 foreach(lanes 32 64)
   gtest_discover_tests(sparsa_emulated_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
-    TEST_FILTER "*/gpu*:Emulator*" TEST_PREFIX lanes${lanes}. DISCOVERY_TIMEOUT 60
+    TEST_FILTER "${on_gpu}:Emulator*" TEST_PREFIX lanes${lanes}. DISCOVERY_TIMEOUT 60
     PROPERTIES LABELS lanes${lanes} ENVIRONMENT SPARSA_EMULATOR_LANES=${lanes})
 endforeach()

@@ -9,8 +9,6 @@
 
 #include "emulator/scheduler.hpp"
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
-
 #define __host__
 #define __device__
 #define __global__
@@ -91,5 +89,3 @@ T atomicCAS(T* target, std::type_identity_t<T> expected, std::type_identity_t<T>
   sparsa::emulator::maybe_give_way();
   return std::exchange(*target, *target == expected ? desired : *target);
 }
-
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

@@ -11,12 +11,10 @@ struct Coordinate {
   unsigned x;
 };
 
-// NOLINTBEGIN(readability-identifier-naming)
 inline Coordinate threadIdx;
 inline Coordinate blockIdx;
 inline Coordinate blockDim;
 inline Coordinate gridDim;
-// NOLINTEND(readability-identifier-naming)
 
 inline int lanes_in_warp;
 

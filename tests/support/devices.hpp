@@ -15,7 +15,8 @@ enum class Place : std::uint8_t { cpu, gpu };
 class OnEachDevice : public testing::TestWithParam<Place> {
  protected:
   void SetUp() override {
-    if (GetParam() == Place::gpu && gpu_count() == 0) GTEST_SKIP() << why_no_gpu();
+    if (GetParam() == Place::gpu && gpu_count() == 0)
+      GTEST_SKIP() << "needs a GPU: " << why_no_gpu();
   }
 
   static Device device() { return GetParam() == Place::gpu ? Device::gpu() : Device::cpu(); }

@@ -1,0 +1,94 @@
+# A front to CMake that also installs what is missing. docs/building.md describes the targets.
+
+PREFIX ?= /usr/local
+HIP_ARCHITECTURES ?= gfx90a gfx1030
+CMAKE_FLAGS ?=
+FILES ?=
+
+# Paths reach the shell through the environment, so that no character in them has a meaning.
+override MATRIX := $(value MATRIX)
+override PREFIX := $(value PREFIX)
+export MATRIX PREFIX
+MAKEOVERRIDES :=
+
+export CMAKE_GENERATOR ?= Ninja
+
+build_packages := g++ cmake ninja-build pkg-config libfmt-dev libarchive-dev libcli11-dev \
+                  libfast-float-dev nlohmann-json3-dev
+test_packages := libgtest-dev libgmock-dev libboost-context-dev libeigen3-dev python3-venv
+lint_packages := git clang-format-19 clang-tidy-19 libomp-19-dev libclang-rt-19-dev
+# A ROCm from AMD has its own compiler and rocPRIM.
+hip_packages := $(if $(wildcard $(or $(ROCM_PATH),/opt/rocm)/bin/hipcc),,\
+                     hipcc libamdhip64-dev librocprim-dev)
+
+venv := build/venv
+need := @tools/install_packages.sh $(build_packages)
+configure := cmake -S . --no-warn-unused-cli $(CMAKE_FLAGS)
+with_tests := -DSPARSA_BUILD_TESTS=ON -DPython3_EXECUTABLE="$$PWD/$(venv)/bin/python"
+ctest := ctest --output-on-failure --no-tests=error --parallel $$(nproc) --test-dir
+sources := git ls-files -z --cached --others --exclude-standard -- $(or $(FILES),.) | grep -zE
+clang_format := $(sources) '\.(cpp|hpp|cu|cuh)$$' | xargs -0r clang-format-19
+
+.PHONY: all demo test lint format hip test-hip bench install clean
+.NOTPARALLEL:
+
+all:
+	$(need)
+	$(configure) -B build
+	cmake --build build --target sparsa_cli
+
+demo: all
+ifeq ($(MATRIX),)
+	build/sparsa generate fem 20 -o build/demo.mtx
+	build/sparsa multiply build/demo.mtx
+else
+	build/sparsa multiply -- "$$MATRIX"
+endif
+
+test: $(venv)/installed
+	$(need) $(test_packages)
+	$(configure) -B build $(with_tests)
+	cmake --build build
+	$(ctest) build
+
+lint: $(venv)/installed
+	$(need) $(test_packages) $(lint_packages)
+	$(configure) -B build $(with_tests)
+	$(clang_format) --dry-run --Werror
+	$(sources) '\.py$$' | xargs -0r $(venv)/bin/ruff format --check
+	$(sources) '\.py$$' | xargs -0r $(venv)/bin/ruff check
+	$(sources) '\.py$$' | grep -zv '^tests/' | xargs -0r $(venv)/bin/mypy
+	$(venv)/bin/python tools/tidy.py build $(FILES)
+
+format: $(venv)/installed
+	$(need) $(lint_packages)
+	$(clang_format) -i
+	$(sources) '\.py$$' | xargs -0r $(venv)/bin/ruff format
+
+hip: $(venv)/installed
+	$(need) $(test_packages) $(hip_packages)
+	$(configure) -B build-hip $(with_tests) -DSPARSA_BUILD_EMULATOR=OFF -DSPARSA_GPU=hip \
+	  -DSPARSA_HIP_ARCHITECTURES="$(subst $() ,;,$(strip $(HIP_ARCHITECTURES)))"
+	cmake --build build-hip
+
+test-hip: hip
+	build-hip/sparsa devices
+	$(ctest) build-hip
+
+bench: $(venv)/installed
+	$(need) $(test_packages)
+	$(configure) -B build -DSPARSA_BUILD_BENCH=ON
+	cmake --build build
+	PATH="$$PWD/$(venv)/bin:$$PATH" bench/run.sh build
+
+install: all
+	cmake --install build --prefix "$$PREFIX"
+
+clean:
+	rm -rf build build-hip
+
+$(venv)/installed: tools/requirements.txt
+	$(need) python3-venv
+	python3 -m venv $(venv)
+	$(venv)/bin/pip install --quiet --requirement $<
+	@touch $@
