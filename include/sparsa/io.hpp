@@ -29,6 +29,7 @@ struct FileHeader {
   Field field = Field::real;
   Symmetry symmetry = Symmetry::general;
   bool dense = false;
+  bool vector = false;  ///< It has one dimension, and is read as a column.
 };
 
 /// An open file, for callers that choose the matrix type by its header. It is read once, from start

@@ -35,7 +35,8 @@ FileHeader header_of(const io::NpyArray& array) {
           .cols = shape.size() < 2 ? 1 : shape[1],
           .entries = array.size(),
           .field = array.field,
-          .dense = true};
+          .dense = true,
+          .vector = shape.size() == 1};
 }
 
 template <class Matrix, class From>

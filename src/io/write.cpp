@@ -152,24 +152,20 @@ void write_dense(Writer& writer, DenseView<const T> a, bool is_vector) {
   writer.write({{"", io::npy_bytes(a.data(), shape, is_vector ? Layout::row_major : layout)}});
 }
 
-template <Value T, Index I>
-void write_sparse(Writer& writer, const detail::SparseOperand<T, I>& a) {
+template <class View>
+void write_sparse(Writer& writer, View a, bool conjugated) {
   if (writer.format() == io::Format::npy) throw InvalidArgument("a .npy holds a dense matrix");
-  const bool is_npz = writer.format() == io::Format::npz;
-  const auto write_scalars = [&](auto m) {
-    if (a.conjugated || a.device().is_gpu()) {
-      return write_sparse(writer, detail::operand(host_copy(m, a.conjugated)));
-    }
-    if (is_npz) return writer.write(io::npz_members(a));
-    writer.write(listing(m.rows(), m.cols(), m.nnz(), m.values(), positions(m)));
-  };
-  const auto write_blocks = [&]<Layout L>(BlockedView<const T, I, L> m) {
-    if (!is_npz) return write_sparse(writer, detail::operand(detail::to_csr(a)));
-    Bsr<T, I> bsr = detail::to_bsr(a, {m.block_shape().rows, m.block_shape().cols});
-    if (bsr.device().is_gpu()) bsr = bsr.to(Device::cpu());
-    writer.write(io::npz_members(detail::operand(bsr)));
-  };
-  std::visit(Overloaded{write_scalars, write_blocks}, a.stored);
+  if constexpr (requires { a.block_shape(); }) {
+    const auto scalars = to_csr(a);
+    write_sparse(writer, scalars.view(), conjugated);
+  } else if (conjugated || a.device().is_gpu()) {
+    const auto copy = host_copy(a, conjugated);
+    write_sparse(writer, copy.view(), false);
+  } else if (writer.format() == io::Format::npz) {
+    writer.write(io::npz_members(a));
+  } else {
+    writer.write(listing(a.rows(), a.cols(), a.nnz(), a.values(), positions(a)));
+  }
 }
 
 void write_file(const fs::path& path, const Progress& progress,
@@ -184,7 +180,9 @@ void write_file(const fs::path& path, const Progress& progress,
 
 template <Value T, Index I>
 void detail::write(const fs::path& path, const SparseOperand<T, I>& a, const Progress& progress) {
-  write_file(path, progress, [&](Writer& writer) { write_sparse(writer, a); });
+  write_file(path, progress, [&](Writer& writer) {
+    std::visit([&](auto view) { write_sparse(writer, view, a.conjugated); }, a.stored);
+  });
 }
 
 template <Value T>

@@ -48,7 +48,7 @@ void parse_banner(std::string_view line, MatrixMarketHeader& header) {
         "expected a banner such as '%%MatrixMarket matrix coordinate real general', but found {}",
         excerpt(line))};
   }
-  header.is_vector = choose("object", take_word(words), std::array{"matrix", "vector"}) == 1;
+  header.vector = choose("object", take_word(words), std::array{"matrix", "vector"}) == 1;
   header.dense = choose("format", take_word(words), std::array{"coordinate", "array"}) == 1;
   header.field = parse_field(take_word(words));
   header.symmetry = static_cast<Symmetry>(choose("symmetry", take_word(words), symmetry_names));
@@ -84,7 +84,7 @@ std::int64_t array_entries(const FileHeader& header) {
 
 void parse_sizes(std::string_view line, MatrixMarketHeader& header) {
   header.rows = parse_count("rows", take_word(line));
-  header.cols = header.is_vector ? 1 : parse_count("columns", take_word(line));
+  header.cols = header.vector ? 1 : parse_count("columns", take_word(line));
   if (header.symmetry != Symmetry::general && header.rows != header.cols) {
     throw BadLine{fmt::format("a {} matrix has to be square, but this one is {}",
                               name(header.symmetry), describe_shape(header.rows, header.cols))};

@@ -10,13 +10,11 @@
 namespace sparsa::io {
 
 struct MatrixMarketHeader : FileHeader {
-  /// A vector's entries have one index, and it is read as a matrix of one column.
-  bool is_vector = false;
   std::int64_t size_line = 0;
 
   int indices_a_line() const {
     if (dense) return 0;
-    return is_vector ? 1 : 2;
+    return vector ? 1 : 2;
   }
   int numbers_a_line() const {
     if (field == Field::pattern) return 0;

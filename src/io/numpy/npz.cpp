@@ -8,7 +8,6 @@
 #include "core/arithmetic.hpp"
 #include "core/describe.hpp"
 #include "core/instantiate.hpp"
-#include "core/overloaded.hpp"
 
 namespace sparsa::io {
 namespace {
@@ -28,13 +27,6 @@ Coo<T, I> collect(const FileHeader& header, List list) {
     values.data()[count++] = value;
   });
   return {unchecked, header.rows, header.cols, std::move(rows), std::move(cols), std::move(values)};
-}
-
-NpyMembers describe(std::string_view format, std::int64_t rows, std::int64_t cols) {
-  const std::array sizes{rows, cols};
-  const NpyBytes shape = npy_bytes(sizes.data(), {2});
-  return {{"format", {to_bytes({"|S3", {}}).append(format), {}}},
-          {"shape", {shape.header + std::string(shape.elements), {}}}};
 }
 
 }  // namespace
@@ -87,10 +79,10 @@ void NpzReader::read_shape() {
     throw FormatError(fmt::format("an array of {} dimensions is no matrix", shape.size()));
   }
   // A vector becomes a column, and the arrays of a CSR row are those of a CSC column.
-  is_vector_ = shape.size() == 1;
-  if (is_vector_ && format_ == "csr") format_ = "csc";
+  header_.vector = shape.size() == 1;
+  if (header_.vector && format_ == "csr") format_ = "csc";
   header_.rows = shape.data()[0];
-  header_.cols = is_vector_ ? 1 : shape.data()[1];
+  header_.cols = header_.vector ? 1 : shape.data()[1];
 }
 
 template <Value T, Index I, Layout L>
@@ -105,8 +97,8 @@ Compressed<T, I, L> NpzReader::read_compressed() {
 template <Value T, Index I>
 Coo<T, I> NpzReader::read_coordinates() {
   const std::int64_t nnz = header_.entries;
-  Buffer<I> rows = take<I>(is_vector_ ? "coords" : "row");
-  Buffer<I> cols = is_vector_ ? Buffer<I>::zeros(nnz, Device::cpu()) : take<I>("col");
+  Buffer<I> rows = take<I>(header_.vector ? "coords" : "row");
+  Buffer<I> cols = header_.vector ? Buffer<I>::zeros(nnz, Device::cpu()) : take<I>("col");
   detail::check_length("row indices", rows.size(), nnz);
   detail::check_length("column indices", cols.size(), nnz);
   detail::check_coordinates(header_.rows, header_.cols, nnz, rows.data(), cols.data(),
@@ -180,38 +172,14 @@ Stored<T, I> NpzReader::read() {
   }
 }
 
-template <Value T, Index I>
-NpyMembers npz_members(const detail::SparseOperand<T, I>& a) {
-  const Overloaded index_arrays{
-      [](CooView<const T, I> coo) {
-        NpyMembers members = describe("coo", coo.rows(), coo.cols());
-        members["row"] = npy_bytes(coo.row_indices(), {coo.nnz()});
-        members["col"] = npy_bytes(coo.col_indices(), {coo.nnz()});
-        members["data"] = npy_bytes(coo.values(), {coo.nnz()});
-        return members;
-      },
-      []<Layout L>(CompressedView<const T, I, L> m) {
-        NpyMembers members = describe(L == Layout::row_major ? "csr" : "csc", m.rows(), m.cols());
-        members["indptr"] =
-            npy_bytes(m.offsets(), {Compressed<T, I, L>::offset_count(m.rows(), m.cols())});
-        members["indices"] = npy_bytes(m.indices(), {m.nnz()});
-        members["data"] = npy_bytes(m.values(), {m.nnz()});
-        return members;
-      },
-      []<Layout L>(BlockedView<const T, I, L> m) {
-        NpyMembers members = describe("bsr", m.rows(), m.cols());
-        members["indptr"] = npy_bytes(m.offsets(), {m.block_rows() + 1});
-        members["indices"] = npy_bytes(m.indices(), {m.blocks()});
-        members["data"] =
-            npy_bytes(m.values(), {m.blocks(), m.block_shape().rows, m.block_shape().cols});
-        return members;
-      }};
-  return std::visit(index_arrays, a.stored);
+NpyMembers describe_npz(std::string_view format, std::int64_t rows, std::int64_t cols) {
+  const std::array sizes{rows, cols};
+  const NpyBytes shape = npy_bytes(sizes.data(), {2});
+  return {{"format", {to_bytes({"|S3", {}}).append(format), {}}},
+          {"shape", {shape.header + std::string(shape.elements), {}}}};
 }
 
-#define SPARSA_INSTANTIATE(T, I)           \
-  template Stored<T, I> NpzReader::read(); \
-  template NpyMembers npz_members(const detail::SparseOperand<T, I>&);
+#define SPARSA_INSTANTIATE(T, I) template Stored<T, I> NpzReader::read();
 SPARSA_FOR_EACH_VALUE_AND_INDEX(SPARSA_INSTANTIATE)
 
 }  // namespace sparsa::io

@@ -47,11 +47,28 @@ class NpzReader {
   std::map<std::string, NpyArray> arrays_;
   std::string format_;
   FileHeader header_;
-  bool is_vector_ = false;
 };
 
-/// `a` is on the host, and any blocks are BSR with row-major entries, as SciPy has them.
+/// The members "format" and "shape".
+NpyMembers describe_npz(std::string_view format, std::int64_t rows, std::int64_t cols);
+
 template <Value T, Index I>
-NpyMembers npz_members(const detail::SparseOperand<T, I>& a);
+NpyMembers npz_members(CooView<const T, I> a) {
+  NpyMembers members = describe_npz("coo", a.rows(), a.cols());
+  members["row"] = npy_bytes(a.row_indices(), {a.nnz()});
+  members["col"] = npy_bytes(a.col_indices(), {a.nnz()});
+  members["data"] = npy_bytes(a.values(), {a.nnz()});
+  return members;
+}
+
+template <Value T, Index I, Layout L>
+NpyMembers npz_members(CompressedView<const T, I, L> a) {
+  NpyMembers members = describe_npz(L == Layout::row_major ? "csr" : "csc", a.rows(), a.cols());
+  const std::int64_t offsets = Compressed<T, I, L>::offset_count(a.rows(), a.cols());
+  members["indptr"] = npy_bytes(a.offsets(), {offsets});
+  members["indices"] = npy_bytes(a.indices(), {a.nnz()});
+  members["data"] = npy_bytes(a.values(), {a.nnz()});
+  return members;
+}
 
 }  // namespace sparsa::io
