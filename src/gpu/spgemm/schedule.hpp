@@ -41,6 +41,18 @@ struct Schedule {
   Buffer<Piece<I>> pieces;
 
   WordRows word_rows() const { return {b_words.data(), b_word_counts.data(), b_repeats.data()}; }
+
+  /// Frees what only serves to find C's indices.
+  void drop_pattern_work() {
+    b_words = {};
+    b_word_counts = {};
+  }
+
+  std::size_t bytes() const {
+    return routes.bytes() + sorted_rows.storage.bytes() + masked_rows.storage.bytes() +
+           piece_tasks.storage.bytes() + b_words.bytes() + b_word_counts.bytes() +
+           b_repeats.bytes() + groups.bytes() + pieces.bytes();
+  }
 };
 
 /// Sets `lengths`, which has a spare last element, for all rows but the spilled ones. Waits for the
