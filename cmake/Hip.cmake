@@ -29,7 +29,7 @@ function(sparsa_add_kernels target)
       COMMAND ${CMAKE_COMMAND} -E env HIP_PLATFORM=amd ${CMAKE_CXX_COMPILER_LAUNCHER}
               ${SPARSA_HIPCC} -x hip ${offload} -std=c++20 -O3 -fPIC $<$<CONFIG:Release>:-DNDEBUG>
               "-D$<JOIN:${definitions},;-D>" "-I$<JOIN:${includes},;-I>"
-              -MD -MF ${object}.d -c ${source} -o ${object}
+              -Wno-pass-failed -MD -MF ${object}.d -c ${source} -o ${object}
       COMMENT "Building HIP object ${name}" COMMAND_EXPAND_LISTS VERBATIM)
     list(APPEND objects ${object})
   endforeach()

@@ -44,16 +44,6 @@ __device__ inline LaneMask ballot_lanes(LaneMask members, bool vote) {
   return __ballot_sync(members, static_cast<int>(vote));
 }
 
-/// The union of the words of 32 lanes.
-__device__ inline std::uint32_t or_lanes(LaneMask members, std::uint32_t word) {
-#if __CUDA_ARCH__ >= 800
-  return __reduce_or_sync(members, word);
-#else
-  for (int flip = 16; flip > 0; flip /= 2) word |= shuffle_word_xor(members, word, flip, 32);
-  return word;
-#endif
-}
-
 /// Also orders the members' accesses to memory.
 __device__ inline void sync_lanes(LaneMask members) { __syncwarp(members); }
 
@@ -88,6 +78,11 @@ __device__ inline void sync_lanes(LaneMask) {
   __builtin_amdgcn_wave_barrier();
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 }
+
+// HIP's are unsigned, which would change the sign of the arithmetic around them. These hide them.
+__device__ inline int __popc(std::uint32_t word) { return __builtin_popcount(word); }
+__device__ inline int __popcll(std::uint64_t word) { return __builtin_popcountll(word); }
+__device__ inline int __ffs(std::uint32_t word) { return static_cast<int>(::__ffs(word)); }
 
 #endif
 

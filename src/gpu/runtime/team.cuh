@@ -26,7 +26,7 @@ class Team {
   static_assert(Size >= 1 && Size <= max_team_size && (Size & (Size - 1)) == 0);
 
  public:
-  __device__ static constexpr int size() { return Size; }
+  SPARSA_HOST_DEVICE static constexpr int size() { return Size; }
   __device__ static int rank() { return static_cast<int>(threadIdx.x % Size); }
   __device__ static int index_in_block() { return static_cast<int>(threadIdx.x / Size); }
   __device__ static int count_in_block() { return static_cast<int>(blockDim.x / Size); }
@@ -70,7 +70,11 @@ class Team {
   __device__ static std::uint32_t reduce_or(std::uint32_t word)
     requires(Size == max_team_size)
   {
-    return or_lanes(members(), word);
+#if __CUDA_ARCH__ >= 800
+    return __reduce_or_sync(members(), word);
+#else
+    return reduce(word, [](std::uint32_t a, std::uint32_t b) { return a | b; });
+#endif
   }
 
   template <class T>
@@ -116,8 +120,8 @@ class Block {
  public:
   __device__ static int size() { return static_cast<int>(blockDim.x); }
   __device__ static int rank() { return static_cast<int>(threadIdx.x); }
-  __device__ static constexpr int index_in_block() { return 0; }
-  __device__ static constexpr int count_in_block() { return 1; }
+  SPARSA_HOST_DEVICE static constexpr int index_in_block() { return 0; }
+  SPARSA_HOST_DEVICE static constexpr int count_in_block() { return 1; }
 
   __device__ static void sync() { __syncthreads(); }
 

@@ -34,11 +34,6 @@ inline LaneMask ballot_lanes(LaneMask members, bool vote) {
   return emulator::meet_lanes(emulator::Collective::ballot, members, vote ? 1 : 0);
 }
 
-inline std::uint32_t or_lanes(LaneMask members, std::uint32_t word) {
-  for (int flip = 16; flip > 0; flip /= 2) word |= shuffle_word_xor(members, word, flip, 32);
-  return word;
-}
-
 inline void sync_lanes(LaneMask members) {
   emulator::meet_lanes(emulator::Collective::sync, members);
 }
