@@ -7,6 +7,8 @@ find_package(LibArchive 3.4 REQUIRED)
 set(portable_sources
   portable/block_patterns.cpp
   portable/block_values.cpp
+  portable/dense_conversion.cpp
+  portable/dense_reductions.cpp
   portable/elementwise.cpp
   portable/entries.cpp
   portable/grouping.cpp
@@ -28,6 +30,11 @@ add_library(sparsa_host OBJECT
   core/dense.cpp
   core/describe.cpp
   core/device.cpp
+  core/expression/algebra.cpp
+  core/expression/consume.cpp
+  core/expression/evaluate.cpp
+  core/expression/sparse_leaf.cpp
+  core/expression/text.cpp
   core/memory.cpp
   core/multiply.cpp
   core/norm.cpp

@@ -2,6 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -22,12 +25,18 @@ void fill(DenseView<T> target, T value);
 template <Value T>
 Buffer<T> pack(DenseView<const T> source, Device device, Layout layout);
 
+/// An empty owner, which takes its shape and its device from what is assigned to it.
+template <class Matrix>
+bool is_unsized(const Matrix& a) {
+  return !std::is_trivially_copyable_v<Matrix> && a.empty();
+}
+
 }  // namespace detail
 
 /// Move-only, and stored without gaps. Default-constructed and moved-from matrices are 0 x 0, on
 /// the CPU.
 template <Value T>
-class Dense {
+class Dense : public detail::LazyOperations<Dense<T>> {
  public:
   using value_type = T;
 
@@ -54,6 +63,13 @@ class Dense {
       : Dense(a.rows(), a.cols(), detail::pack(a, device, layout), layout) {}
   Dense(DenseView<const T> a, Device device) : Dense(a, device, a.layout()) {}
 
+  Dense(const Expression<T>& source) : Dense(source, source.device(), source.layout()) {}
+  /// Computed on the stream of `device`, which is where the operands are.
+  Dense(const Expression<T>& source, Device device, Layout layout)
+      : Dense(uninitialized(source.rows(), source.cols(), device, layout)) {
+    detail::evaluate(source, view());
+  }
+
   /// For a matrix that is about to be overwritten.
   static Dense uninitialized(std::int64_t rows, std::int64_t cols, Device device = Device::cpu(),
                              Layout layout = Layout::row_major) {
@@ -68,6 +84,17 @@ class Dense {
     return *this;
   }
   ~Dense() = default;
+
+  /// Writes in place if the shapes agree, and takes the new shape otherwise. The device and the
+  /// layout stay, unless the matrix is empty.
+  Dense& operator=(const Expression<T>& source) {
+    if (empty()) return *this = Dense(source);
+    if (source.rows() != rows_ || source.cols() != cols_) {
+      return *this = Dense(source, device(), layout_);
+    }
+    detail::evaluate(source, view());
+    return *this;
+  }
 
   std::int64_t rows() const { return rows_; }
   std::int64_t cols() const { return cols_; }
@@ -125,7 +152,7 @@ class Dense {
 /// A dense matrix of one column. Move-only; default-constructed and moved-from vectors are empty,
 /// on the CPU.
 template <Value T>
-class Vector {
+class Vector : public detail::LazyOperations<Vector<T>> {
  public:
   using value_type = T;
 
@@ -142,12 +169,31 @@ class Vector {
   /// A copy on `device` of elements on the host.
   explicit Vector(const std::vector<T>& elements, Device device = Device::cpu())
       : elements_(elements, device) {}
+  Vector(std::initializer_list<T> elements, Device device = Device::cpu())
+      : elements_(std::span(elements), device) {}
 
   /// A copy on `device` of the viewed vector.
   Vector(VectorView<const T> x, Device device)
       : elements_(detail::pack<T>(x, device, Layout::col_major)) {}
 
   explicit Vector(Buffer<T> elements) : elements_(std::move(elements)) {}
+
+  /// `source` has one column.
+  Vector(const Expression<T>& source) : Vector(source, source.device()) {}
+  /// Computed on the stream of `device`, which is where the operands are.
+  Vector(const Expression<T>& source, Device device)
+      : Vector(uninitialized(source.rows(), device)) {
+    detail::evaluate<T>(source, view());
+  }
+
+  /// Writes in place if the sizes agree, and takes the new size otherwise. The device stays, unless
+  /// the vector is empty.
+  Vector& operator=(const Expression<T>& source) {
+    if (empty()) return *this = Vector(source);
+    if (source.rows() != size()) return *this = Vector(source, device());
+    detail::evaluate<T>(source, view());
+    return *this;
+  }
 
   /// For a vector that is about to be overwritten.
   static Vector uninitialized(std::int64_t size, Device device = Device::cpu()) {

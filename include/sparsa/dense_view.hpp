@@ -8,6 +8,7 @@
 
 #include <sparsa/checks.hpp>
 #include <sparsa/device.hpp>
+#include <sparsa/expression.hpp>
 #include <sparsa/types.hpp>
 
 namespace sparsa {
@@ -16,7 +17,7 @@ namespace sparsa {
 /// `data()[i * row_stride() + j * col_stride()]`; strides may be negative, and zero where T is
 /// const.
 template <class T>
-class DenseView {
+class DenseView : public detail::LazyOperations<DenseView<T>> {
  public:
   using value_type = std::remove_const_t<T>;
   static_assert(Value<value_type>);
@@ -49,6 +50,14 @@ class DenseView {
   SPARSA_HOST_DEVICE DenseView(DenseView<Writable> a)
       : DenseView(unchecked, a.rows(), a.cols(), a.data(), a.row_stride(), a.col_stride(),
                   a.device()) {}
+
+  /// Writes the elements. Assigning a view, as with `std::span`, only changes what is viewed.
+  DenseView& operator=(const Expression<value_type>& source)
+    requires(!std::is_const_v<T>)
+  {
+    detail::evaluate(source, *this);
+    return *this;
+  }
 
   SPARSA_HOST_DEVICE std::int64_t rows() const { return rows_; }
   SPARSA_HOST_DEVICE std::int64_t cols() const { return cols_; }
@@ -111,12 +120,20 @@ class VectorView : public DenseView<T> {
     requires std::is_const_v<T>
   SPARSA_HOST_DEVICE VectorView(VectorView<Writable> x) : DenseView<T>(x) {}
 
+  VectorView& operator=(const Expression<std::remove_const_t<T>>& source)
+    requires(!std::is_const_v<T>)
+  {
+    detail::evaluate(source, *this);
+    return *this;
+  }
+
   SPARSA_HOST_DEVICE std::int64_t stride() const { return this->row_stride(); }
 
   /// Unchecked, and for code that runs where the elements are.
   SPARSA_HOST_DEVICE T& operator[](std::int64_t i) const { return (*this)(i, 0); }
 
   VectorView view() const { return *this; }
+  auto conjugate() const { return detail::lazy(*this).conjugate(); }
 
   VectorView on(Device device) const {
     detail::check_same_place(this->device(), device);

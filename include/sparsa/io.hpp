@@ -89,6 +89,13 @@ void write(const std::filesystem::path& path, const Matrix& a, const Progress& p
   detail::write<T>(path, a.view(), is_vector, progress);
 }
 
+template <Value T>
+void write(const std::filesystem::path& path, const Expression<T>& a,
+           const Progress& progress = {}) {
+  const Dense<T> computed = a;
+  detail::write<T>(path, computed, a.is_vector(), progress);
+}
+
 /// Throws now what `write` would throw later for an unknown extension or a place that cannot be
 /// written. Changes nothing.
 void check_writable(const std::filesystem::path& path);

@@ -14,5 +14,8 @@
 #include <sparsa/io.hpp>
 #include <sparsa/multiply.hpp>
 #include <sparsa/norm.hpp>
+#include <sparsa/operators.hpp>
+#include <sparsa/reductions.hpp>
 #include <sparsa/spgemm.hpp>
 #include <sparsa/to_blocks.hpp>
+#include <sparsa/to_dense.hpp>

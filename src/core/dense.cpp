@@ -11,18 +11,10 @@
 #include "core/backend.hpp"
 #include "core/describe.hpp"
 #include "core/instantiate.hpp"
+#include "core/strides.hpp"
 #include "portable/elementwise.hpp"
 
 namespace sparsa::detail {
-namespace {
-
-template <Value T>
-bool is_packed(DenseView<const T> a, Layout layout) {
-  if (layout == Layout::col_major) a = a.transpose();
-  return (a.cols() <= 1 || a.col_stride() == 1) && (a.rows() <= 1 || a.row_stride() == a.cols());
-}
-
-}  // namespace
 
 std::int64_t element_count(std::int64_t rows, std::int64_t cols) {
   const auto matrix = [&] { return fmt::format("a dense {} matrix", describe_shape(rows, cols)); };

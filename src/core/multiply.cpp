@@ -1,7 +1,6 @@
 #include <sparsa/multiply.hpp>
 
 #include <algorithm>
-#include <functional>
 
 #include <fmt/format.h>
 
@@ -12,26 +11,13 @@
 #include "core/by_rows.hpp"
 #include "core/describe.hpp"
 #include "core/instantiate.hpp"
+#include "core/strides.hpp"
 #include "cpu/multiply/multiply.hpp"
 #include "gpu/multiply/multiply.hpp"
 #include "portable/elementwise.hpp"
 
 namespace sparsa::detail {
 namespace {
-
-/// The lowest and the highest element of a matrix that is not empty.
-template <Value T>
-std::pair<const T*, const T*> span_of(DenseView<const T> a) {
-  return std::minmax(
-      {&a(0, 0), &a(a.rows() - 1, 0), &a(0, a.cols() - 1), &a(a.rows() - 1, a.cols() - 1)});
-}
-
-template <Value T>
-bool may_overlap(DenseView<const T> a, DenseView<const T> b) {
-  const auto [a_low, a_high] = span_of(a);
-  const auto [b_low, b_high] = span_of(b);
-  return std::less_equal<>()(a_low, b_high) && std::less_equal<>()(b_low, a_high);
-}
 
 template <class T>
 DenseView<T> columns_of(DenseView<T> a, std::int64_t first, std::int64_t count) {

@@ -1,6 +1,8 @@
 set(kernel_sources
   convert/convert.cu
 
+  dense/mark_rows.cu
+
   multiply/large_blocks.cu
   multiply/matrix.cu
   multiply/multiply.cu

@@ -1,7 +1,11 @@
-// Steps that visit each element of a dense matrix once.
+// Steps that write each element of a dense matrix once.
 #pragma once
 
+#include <span>
+
 #include <sparsa/dense_view.hpp>
+
+#include "core/addend.hpp"
 
 namespace sparsa::portable {
 
@@ -14,5 +18,9 @@ void scale(Backend backend, DenseView<T> target, T factor);
 
 template <class Backend, Value T>
 void copy(Backend backend, DenseView<const T> source, DenseView<T> target);
+
+/// target = the sum of the addends. Those of the first pass may coincide with the target.
+template <class Backend, Value T>
+void write_sum(Backend backend, std::span<const Addend<T>> addends, DenseView<T> target);
 
 }  // namespace sparsa::portable
