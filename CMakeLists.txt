@@ -29,6 +29,7 @@ endif()
 if(SPARSA_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(examples)
 endif()
 
 if(SPARSA_BUILD_BENCH)
