@@ -4,6 +4,14 @@ find_package(GTest REQUIRED)
 add_subdirectory(support)
 
 add_library(sparsa_test_cases OBJECT
+  dense/conversion_test.cpp
+  dense/eigen_test.cpp
+  dense/expressions_test.cpp
+  dense/operands_test.cpp
+  dense/random_expressions_test.cpp
+  dense/table.cpp
+  dense/tour_test.cpp
+
   multiply/blocks_test.cpp
   multiply/check_multiply.cpp
   multiply/contracts_test.cpp
@@ -33,4 +41,5 @@ option(SPARSA_BUILD_EMULATOR "Also run the GPU tests on an emulator" ON)
 if(SPARSA_BUILD_EMULATOR)
   add_subdirectory(emulator)
 endif()
+add_subdirectory(dense)
 add_subdirectory(package)
