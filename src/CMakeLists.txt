@@ -1,5 +1,6 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
 find_package(FastFloat REQUIRED)
 find_package(LibArchive 3.4 REQUIRED)
 
@@ -41,15 +42,26 @@ add_library(sparsa_host OBJECT
   core/offload.cpp
   core/spgemm.cpp
 
+  cpu/block_pool.cpp
   cpu/convert/convert.cpp
+  cpu/convert/distribution.cpp
+  cpu/convert/sort_rows.cpp
   cpu/multiply/multiply.cpp
   cpu/sort.cpp
+  cpu/spgemm/row_masks.cpp
+  cpu/spgemm/rows.cpp
+  cpu/spgemm/schedule.cpp
   cpu/spgemm/spgemm.cpp
+  cpu/spgemm/used_columns.cpp
   cpu/system.cpp
+  cpu/tasks.cpp
 
   ${portable_sources})
-target_link_libraries(sparsa_host PRIVATE sparsa_internal OpenMP::OpenMP_CXX fmt::fmt
+target_link_libraries(sparsa_host PRIVATE sparsa_internal OpenMP::OpenMP_CXX fmt::fmt hwy::hwy
                       FastFloat::fast_float LibArchive::LibArchive)
+# Without fused multiply-adds, every way to form a row of a product gives the same bits.
+set_source_files_properties(cpu/spgemm/rows.cpp PROPERTIES COMPILE_OPTIONS
+                            "-ffp-contract=off;-Wno-psabi")
 
 add_subdirectory(gpu)
 add_subdirectory(io)

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstring>
 
 #include <fmt/format.h>
 
@@ -10,6 +9,8 @@
 #include <sparsa/error.hpp>
 
 #include "core/describe.hpp"
+#include "cpu/block_pool.hpp"
+#include "cpu/bytes.hpp"
 #include "cpu/system.hpp"
 #include "gpu/runtime/runtime.hpp"
 
@@ -79,7 +80,7 @@ void detail::copy_bytes(const void* from, Device from_device, void* to, Device t
   if (from_device.is_gpu() || to_device.is_gpu()) {
     gpu::copy(from, from_device, to, to_device, bytes);
   } else {
-    std::memcpy(to, from, bytes);
+    cpu::copy_bytes(from, to, bytes);
   }
 }
 
@@ -88,7 +89,7 @@ void detail::zero_bytes(void* data, Device device, std::size_t bytes) {
   if (device.is_gpu()) {
     gpu::zero(device, data, bytes);
   } else {
-    std::memset(data, 0, bytes);
+    cpu::zero_bytes(data, bytes);
   }
 }
 
@@ -113,7 +114,11 @@ void Device::reset_peak_memory() const { ledger(*this).peak = ledger(*this).in_u
 void Device::set_memory_limit(std::size_t bytes) const { ledger(*this).limit = bytes; }
 
 void Device::release_memory() const {
-  if (is_gpu()) gpu::release_memory(*this);
+  if (is_gpu()) {
+    gpu::release_memory(*this);
+  } else {
+    cpu::release_memory();
+  }
 }
 
 }  // namespace sparsa

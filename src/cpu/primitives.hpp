@@ -41,15 +41,21 @@ void for_each(Backend, std::int64_t count, Body body) {
   });
 }
 
+/// Calls `body(row, k)` for each entry k in [first, last), in order.
+template <Index I, class Body>
+void for_each_entry_in(Pattern<I> a, std::int64_t first, std::int64_t last, Body body) {
+  I k = static_cast<I>(first);
+  for (I row = segment_of(a.offsets, I{0}, a.rows, first); k < last; ++row) {
+    const I end = lesser(a.offsets[row + 1], static_cast<I>(last));
+    for (; k < end; ++k) body(row, k);
+  }
+}
+
 /// Calls `body(row, k)` for each entry k, balanced by entries.
 template <Index I, class Body>
 void for_each_entry(Backend, Pattern<I> a, Body body) {
   for_each_part(a.nnz, part_count(a.nnz), [=](int, std::int64_t first, std::int64_t last) {
-    I k = static_cast<I>(first);
-    for (I row = segment_of(a.offsets, I{0}, a.rows, first); k < last; ++row) {
-      for (const I end = lesser(a.offsets[row + 1], static_cast<I>(last)); k < end; ++k)
-        body(row, k);
-    }
+    for_each_entry_in(a, first, last, body);
   });
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <numeric>
 
 #include <sparsa/buffer.hpp>
 
@@ -13,5 +14,18 @@ namespace sparsa::cpu {
 /// may be exchanged for others.
 template <Index I>
 void sort_by_key(Backend backend, Buffer<I>& keys, Buffer<I>& payload, std::int64_t key_limit);
+
+/// Sorted keys, and where each was before.
+template <Index I>
+struct SortedCopy {
+  SortedCopy(const I* unsorted, I count, std::int64_t key_limit)
+      : keys(unsorted, count, Device::cpu(), Device::cpu()), origins(count, Device::cpu()) {
+    std::iota(origins.data(), origins.data() + count, 0);
+    sort_by_key(Backend{}, keys, origins, key_limit);
+  }
+
+  Buffer<I> keys;
+  Buffer<I> origins;
+};
 
 }  // namespace sparsa::cpu

@@ -7,6 +7,7 @@
 #include <sparsa/spgemm.hpp>
 
 #include "support/compare.hpp"
+#include "support/devices.hpp"
 #include "support/typed.hpp"
 
 namespace sparsa::test {
@@ -17,9 +18,7 @@ std::array<bool, 8> affordable_pairs(std::int64_t products, Device device) {
   std::array<bool, 8> chosen{};
   constexpr std::int64_t emulated_products = 30'000;
   const std::int64_t count =
-      device.model().starts_with("emulated")
-          ? std::clamp<std::int64_t>(emulated_products / (products + 1), 1, 8)
-          : 8;
+      is_emulated(device) ? std::clamp<std::int64_t>(emulated_products / (products + 1), 1, 8) : 8;
   for (std::int64_t turn = 0; turn < count; ++turn) chosen[(products + 3 * turn) % 8] = true;
   return chosen;
 }

@@ -130,7 +130,7 @@ TEST(SpgemmAcrossDevices, IsRefused) {
 }
 
 TEST_P(Spgemm, AResultTooLargeForItsIndicesGivesItsTrueCount) {
-  if (emulated() || !device().is_gpu()) GTEST_SKIP() << "too much work for this device";
+  if (emulated()) GTEST_SKIP() << "too much work for an emulated GPU";
   const auto u = upload<float>(filled(Generator().full(50'000, 1), 1), device());
   EXPECT_EQ(count_products(u, u.transpose()), 2'500'000'000);
   EXPECT_THAT(message_of<IndexOverflow>([&] { multiply(u, u.transpose()); }),

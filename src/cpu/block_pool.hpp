@@ -1,0 +1,16 @@
+// Keeps large freed blocks of host memory for reuse. The system hands out fresh pages only as they
+// are touched, and clears each first, which can cost as much as computing what goes into them.
+#pragma once
+
+#include <cstddef>
+
+namespace sparsa::cpu {
+
+/// Aligned to a cache line. Null if the memory is not there.
+void* allocate(std::size_t bytes);
+void deallocate(void* data, std::size_t bytes) noexcept;
+
+/// Hands the blocks that are not in use back to the system.
+void release_memory();
+
+}  // namespace sparsa::cpu

@@ -1,0 +1,150 @@
+// The columns of one row of the product, as a bit for each column of the matrix and a list of the
+// words in use. Nothing but that list is ever sorted: a column's place in the row is the count of
+// bits before its word plus the count of those before it within the word.
+
+#include <algorithm>
+#include <bit>
+#include <memory>
+
+#include "core/arithmetic.hpp"
+#include "cpu/spgemm/row_masks.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace sparsa::cpu::HWY_NAMESPACE {
+
+/// Gives the place of a column in its row.
+template <Index I>
+struct PlaceByBits {
+  const Word* bits;
+  const I* before;
+
+  I operator()(I column) const {
+    return before[word_of(column)] + std::popcount(bits[word_of(column)] & (bit_of(column) - 1));
+  }
+};
+
+template <Index I>
+class ColumnSet {
+ public:
+  explicit ColumnSet(I columns)
+      : bits_(Buffer<Word>::zeros(word_of(columns) + 1, Device::cpu())),
+        before_(bits_.size(), Device::cpu()),
+        used_(bits_.size() + rank_padding, Device::cpu()),
+        spare_(used_.size(), Device::cpu()) {}
+
+  I words() const { return words_; }
+
+  void insert(const I* columns, I count) {
+    insert(count, [=](I k) { return std::pair(word_of(columns[k]), bit_of(columns[k])); });
+  }
+
+  void insert(const I* words, const Word* bits, I count) {
+    insert(count, [=](I k) { return std::pair(words[k], bits[k]); });
+  }
+
+  /// Empties the set, and returns how many columns it had.
+  I take_count() {
+    I count = 0;
+    for (const I word : used()) count += std::popcount(std::exchange(bits_.data()[word], 0));
+    words_ = 0;
+    return count;
+  }
+
+  void clear() {
+    for (const I word : used()) bits_.data()[word] = 0;
+    words_ = 0;
+  }
+
+  /// Valid until the set changes.
+  PlaceByBits<I> places() {
+    sort_words();
+    I count = 0;
+    for (const I word : used()) {
+      before_.data()[word] = count;
+      count += std::popcount(bits_.data()[word]);
+    }
+    return {bits_.data(), before_.data()};
+  }
+
+  /// Empties the set into an ascending list.
+  void take_columns(I* columns) {
+    sort_words();
+    for (const I word : used()) {
+      for (Word bits = std::exchange(bits_.data()[word], 0); bits != 0; bits &= bits - 1) {
+        *columns++ = word * 64 + std::countr_zero(bits);
+      }
+    }
+    words_ = 0;
+  }
+
+  /// Calls `work(places)` for a list that ascends. The set is empty before and after.
+  template <class Work>
+  void with_places_of(const I* columns, I count, Work work) {
+    Word* const bits = bits_.data();
+    for (I k = count - 1; k >= 0; --k) {
+      bits[word_of(columns[k])] |= bit_of(columns[k]);
+      before_.data()[word_of(columns[k])] = k;
+    }
+    work(PlaceByBits<I>{bits, before_.data()});
+    for (I k = 0; k < count; ++k) bits[word_of(columns[k])] = 0;
+  }
+
+ private:
+  std::span<I> used() { return {used_.data(), used_.data() + words_}; }
+
+  template <class Mask>
+  HWY_INLINE void insert(I count, Mask mask_at) {
+    Word* const bits = bits_.data();
+    I* const used = used_.data();
+    I words = words_;
+    for (I k = 0; k < count; ++k) {
+      const auto [word, mask] = mask_at(k);
+      const Word known = bits[word];
+      bits[word] = known | mask;
+      used[words] = word;
+      words += known == 0 ? 1 : 0;
+    }
+    words_ = words;
+  }
+
+  HWY_NOINLINE void sort_words() {
+    I* const sorted = spare_.data();
+    if (words_ <= rank_padding) {
+      std::array<I, rank_padding> ranks;
+      rank_keys(used_.data(), static_cast<int>(words_), ranks.data());
+      for (I k = 0, count = words_; k < count; ++k) sorted[ranks[k]] = used_.data()[k];
+    } else if (const auto [first, last] = word_range(); last - first < 6 * words_) {
+      for (I word = first, count = 0; word <= last; ++word) {
+        sorted[count] = word;
+        count += bits_.data()[word] != 0 ? 1 : 0;
+      }
+    } else {
+      if (!word_set_) word_set_ = std::make_unique<ColumnSet>(bits_.size());
+      word_set_->insert(used_.data(), words_);
+      const PlaceByBits<I> place = word_set_->places();
+      for (const I word : used()) sorted[place(word)] = word;
+      word_set_->clear();
+    }
+    used_.swap(spare_);
+  }
+
+  std::pair<I, I> word_range() {
+    I first = used_.data()[0];
+    I last = first;
+    for (const I word : used()) {
+      first = lesser(first, word);
+      last = greater(last, word);
+    }
+    return {first, last};
+  }
+
+  Buffer<Word> bits_;
+  Buffer<I> before_;
+  Buffer<I> used_;
+  Buffer<I> spare_;
+  I words_ = 0;
+  std::unique_ptr<ColumnSet> word_set_;  // Sorts scattered words as this set sorts columns.
+};
+
+}  // namespace sparsa::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,129 @@
+// Computes the values of rows whose columns are known, by the fastest way to find a column's place.
+
+#include <algorithm>
+#include <cstdint>
+
+HWY_BEFORE_NAMESPACE();
+namespace sparsa::cpu::HWY_NAMESPACE {
+
+/// A column's place, looked up by the low 16 bits of its number: one load, from a table that stays
+/// in the cache and is never cleared. It serves nearly every row of a mesh, and short rows
+/// anywhere.
+template <Index I>
+class PlaceTable {
+ public:
+  struct Lookup {
+    const std::uint16_t* places;
+    std::size_t operator()(I column) const { return places[static_cast<std::uint16_t>(column)]; }
+  };
+
+  explicit PlaceTable(I columns) : places_(lesser<I>(columns, size), Device::cpu()) {}
+
+  /// False if two of the columns share their low bits.
+  HWY_INLINE bool assign(const I* columns, I length) {
+    const bool spans_table = columns[length - 1] - columns[0] >= size;
+    if (spans_table && length > longest_likely_to_fit) return false;
+    std::uint16_t* const places = places_.data();
+    for (I k = 0; k < length; ++k) places[static_cast<std::uint16_t>(columns[k])] = k;
+    if (!spans_table) return true;
+    I clashes = 0;
+    for (I k = 0; k < length; ++k) clashes |= places[static_cast<std::uint16_t>(columns[k])] ^ k;
+    return clashes == 0;
+  }
+
+  Lookup lookup() const { return {places_.data()}; }
+
+ private:
+  static constexpr I size = 1 << 16;
+  static constexpr I longest_likely_to_fit = 2048;
+
+  Buffer<std::uint16_t> places_;
+};
+
+/// Rows that follow each other and are like the first one.
+template <Index I>
+struct Bundle {
+  I row;
+  int rows;
+  RowKind likeness;
+
+  /// The longest one that starts at `row` and ends by `last`.
+  static Bundle at(const RowKind* kinds, I row, I last) {
+    const RowKind next = last - row > 1 ? kinds[row + 1] : RowKind::many;
+    if (next != RowKind::twin && next != RowKind::shifted) return {row, 1, next};
+    int rows = 2;
+    while (rows < bundle_rows && rows < last - row && kinds[row + rows] == next) ++rows;
+    return {row, rows, next};
+  }
+};
+
+template <class V, Index I>
+class RowValues {
+ public:
+  RowValues(const Factors<I>& factors, Values<V> values, RowPatterns<I>& patterns)
+      : terms_(factors),
+        one_row_{values.a, values.b},
+        too_wide_(factors.too_wide),
+        patterns_(patterns),
+        table_(factors.b.cols) {}
+
+  /// For a row with one entry in A.
+  void scale(I row, V* HWY_RESTRICT sums, I length) const {
+    const I p = terms_.a.offsets[row];
+    const V weight = one_row_.a[p];
+    const V* const factors = one_row_.b + terms_.b.offsets[terms_.a.indices[p]];
+    for (I k = 0; k < length; ++k) sums[k] = V{} + times(weight, factors[k]);
+  }
+
+  template <class Place>
+  HWY_INLINE void sum(I row, Place place, V* sums, I length) const {
+    accumulate(terms_, row, one_row_, place, sums, length);
+  }
+
+  /// Each row of the bundle has `length` columns and sums, which follow those of the row before.
+  HWY_INLINE void sum(Bundle<I> bundle, const I* columns, V* sums, I length) {
+    if (bundle.rows > 1 && length <= longest_bundled && table_.assign(columns, length)) {
+      return bundle.likeness == RowKind::twin
+                 ? sum_together<RowKind::twin>(bundle, sums, length)
+                 : sum_together<RowKind::shifted>(bundle, sums, length);
+    }
+    for (I r = 0; r < bundle.rows; ++r) {
+      sum_alone(bundle.row + r, columns + r * length, sums + r * length, length);
+    }
+  }
+
+ private:
+  /// Keeps a bundle's sums within the second-level cache.
+  static constexpr I longest_bundled = (256 << 10) / sizeof(Lanes<V>);
+
+  HWY_NOINLINE void sum_alone(I row, const I* columns, V* sums, I length) {
+    if (table_.assign(columns, length)) return sum(row, table_.lookup(), sums, length);
+    const auto sum_by = [&](auto place) { sum(row, place, sums, length); };
+    if (!too_wide_) return patterns_.set().with_places_of(columns, length, sum_by);
+    sum_by([=](I column) { return lower_bound(columns, I{0}, length, column); });
+  }
+
+  template <RowKind Kind>
+  HWY_NOINLINE void sum_together(Bundle<I> bundle, V* sums, I length) {
+    if (lane_sums_.empty()) lane_sums_ = {lesser(longest_bundled, terms_.b.cols), Device::cpu()};
+    LikeRows<V, Kind> rows{one_row_.a, one_row_.b, {}, terms_.a.length(bundle.row)};
+    for (int r = 0; r < bundle_rows; ++r) rows.rows[r] = lesser(r, bundle.rows - 1);
+
+    Lanes<V>* const lane_sums = lane_sums_.data();
+    accumulate(terms_, bundle.row, rows, table_.lookup(), lane_sums, length);
+    for (I k = 0; k < length; ++k) {
+      const Lanes<V> lanes = lane_sums[k];
+      for (int r = 0; r < bundle_rows; ++r) sums[rows.rows[r] * length + k] = lanes[r];
+    }
+  }
+
+  Terms<I> terms_;
+  OneRow<V> one_row_;
+  bool too_wide_;
+  RowPatterns<I>& patterns_;
+  PlaceTable<I> table_;
+  Buffer<Lanes<V>> lane_sums_;
+};
+
+}  // namespace sparsa::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

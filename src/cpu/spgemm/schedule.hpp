@@ -1,0 +1,44 @@
+// What one cheap pass over the two patterns tells about the rows of A * B: how each is best formed,
+// and how they divide into tasks.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <sparsa/buffer.hpp>
+
+#include "core/native.hpp"
+
+namespace sparsa::cpu {
+
+/// How the pattern of a row relates to that of the row before it.
+enum class Likeness : std::uint8_t {
+  none,
+  twin,     ///< The same columns, as among the unknowns of one node.
+  shifted,  ///< Each column greater by one, as in a stencil.
+};
+
+enum class RowKind : std::uint8_t {
+  copied,   ///< At most one entry in A: a multiple of a row of B.
+  few,      ///< At most `most_few_products` products.
+  many,     ///< Any other row.
+  twin,     ///< The pattern of the row before, which is in the same task.
+  shifted,  ///< That pattern with each column greater by one.
+};
+
+inline constexpr int most_few_products = 64;
+
+template <Index I>
+struct Schedule {
+  Schedule(Pattern<I> a, Pattern<I> b);
+
+  std::int64_t tasks() const { return std::ssize(task_rows) - 1; }
+
+  Buffer<Likeness> b_likeness;  ///< Empty where A uses too little of B to pay for it.
+  Buffer<RowKind> kinds;
+  std::vector<I> task_rows;           ///< Task t has the rows from [t] up to [t + 1].
+  std::int64_t products_in_many = 0;  ///< In the rows of that kind.
+  int threads = 1;
+};
+
+}  // namespace sparsa::cpu
