@@ -1,5 +1,7 @@
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(GTest REQUIRED)
+find_package(hwy REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_subdirectory(support)
 
@@ -19,10 +21,19 @@ add_library(sparsa_test_cases OBJECT
 
   spgemm/check_product.cpp
   spgemm/contracts_test.cpp
+  spgemm/cpu_test.cpp
   spgemm/rows_test.cpp
 
-  core/buffer_test.cpp)
-target_link_libraries(sparsa_test_cases PUBLIC sparsa_test_support GTest::gtest_main Eigen3::Eigen)
+  core/buffer_test.cpp
+  core/builder_test.cpp
+  core/convert_test.cpp
+  core/device_test.cpp
+  core/large_test.cpp
+  core/norm_test.cpp
+  core/owner_test.cpp
+  core/view_test.cpp)
+target_link_libraries(sparsa_test_cases PUBLIC sparsa_test_support GTest::gtest_main Eigen3::Eigen
+                                               OpenMP::OpenMP_CXX hwy::hwy)
 # The tests are templates over eight pairs of types, and optimising them buys little.
 target_compile_options(sparsa_test_cases PRIVATE -O0)
 
@@ -31,7 +42,9 @@ target_link_libraries(sparsa_tests PRIVATE sparsa_test_cases sparsa::sparsa)
 
 include(GoogleTest)
 set(on_gpu "*/gpu*:*AcrossDevices.*")
-gtest_discover_tests(sparsa_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER -${on_gpu})
+gtest_discover_tests(sparsa_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER -${on_gpu}:Large.*)
+add_test(NAME large COMMAND sparsa_tests --gtest_filter=Large.*/cpu)
+set_tests_properties(large PROPERTIES LABELS large RUN_SERIAL ON)
 
 # One process for all, because each would take longer to start the GPU than to run its test.
 add_test(NAME gpu COMMAND sparsa_tests --gtest_filter=${on_gpu})

@@ -39,7 +39,9 @@ class CompressedBuilder {
     detail::check_sizes<I>(rows, cols, values_.size());
     detail::check_length("offsets", offsets_.size(), Compressed<T, I, L>::offset_count(rows, cols));
     detail::check_length("indices", indices_.size(), values_.size());
-    detail::check_values(values_.data(), values_.size(), device());
+    if (values_.empty()) return;
+    detail::check_same_place(device(), indices_.device());
+    detail::check_same_place(device(), values_.device());
   }
 
   I* offsets() { return offsets_.data(); }

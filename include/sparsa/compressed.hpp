@@ -78,6 +78,7 @@ class Compressed : public detail::Conjugable<Compressed<T, I, L>> {
   CompressedView<const T, I, transposed(L)> transpose() const& { return view().transpose(); }
   /// A temporary hands its arrays to the result, which therefore cannot dangle.
   Compressed<T, I, transposed(L)> transpose() && {
+    analysis_.reset();
     return {unchecked, cols_, rows_, std::move(offsets_), std::move(indices_), std::move(values_)};
   }
 

@@ -1,15 +1,22 @@
+#include <cstdint>
+#include <numeric>
+#include <utility>
 #include <vector>
 
-#include <gmock/gmock.h>
+#include <sparsa/buffer.hpp>
+#include <sparsa/error.hpp>
 
-#include <sparsa/sparsa.hpp>
-
+#include "support/compare.hpp"
 #include "support/devices.hpp"
+#include "support/settings.hpp"
 
 namespace sparsa::test {
 namespace {
 
+using testing::AllOf;
+using testing::Each;
 using testing::ElementsAre;
+using testing::HasSubstr;
 
 SPARSA_SUITE_ON_EACH_DEVICE(Buffers);
 
@@ -17,6 +24,88 @@ TEST_P(Buffers, CopyToAndFromTheHost) {
   const Buffer<int> buffer(std::vector{3, 1, 2}, device());
   EXPECT_EQ(buffer.device(), device());
   EXPECT_THAT(buffer.clone().to_vector(), ElementsAre(3, 1, 2));
+  EXPECT_EQ(buffer.to(Device::cpu()).data()[2], 2);
+}
+
+TEST_P(Buffers, LargeCopiesAreWhole) {
+  const ThreadCount threads(3);
+  std::vector<int> numbers(1'000'003);
+  std::iota(numbers.begin(), numbers.end(), 1);
+  EXPECT_TRUE(Buffer<int>(numbers, device()).clone().to_vector() == numbers);
+}
+
+TEST_P(Buffers, ZerosAreZeroEvenInReusedMemory) {
+  const ThreadCount threads(3);
+  for (const std::size_t size : {5, 500'001}) {
+    static_cast<void>(Buffer<int>(std::vector<int>(size, -1), device()));
+    EXPECT_TRUE(Buffer<int>::zeros(size, device()).to_vector() == std::vector<int>(size));
+  }
+}
+
+TEST_P(Buffers, AnEmptyOneKnowsItsDeviceAndTakesNothing) {
+  const std::size_t allocations = device().memory_usage().allocations;
+  const Buffer<double> empty(0, device());
+  EXPECT_TRUE(empty.clone().to_vector().empty());
+  EXPECT_EQ(empty.device(), device());
+  EXPECT_EQ(device().memory_usage().allocations, allocations);
+}
+
+TEST_P(Buffers, AMoveHandsTheMemoryOn) {
+  const std::size_t before = device().memory_usage().in_use;
+  Buffer<int> first(std::vector{7, 7}, device());
+  const int* const data = first.data();
+  Buffer<int> second(1000, device());
+  second = std::move(first);
+  EXPECT_EQ(second.data(), data);
+  EXPECT_THAT(second.to_vector(), Each(7));
+  EXPECT_EQ(device().memory_usage().in_use, before + 8);
+}
+
+TEST_P(Buffers, AreCounted) {
+  device().reset_peak_memory();
+  const MemoryUsage before = device().memory_usage();
+  {
+    const Buffer<double> a(100, device());
+    const Buffer<float> b(50, device());
+    EXPECT_EQ(device().memory_usage().in_use, before.in_use + 1000);
+  }
+  const MemoryUsage after = device().memory_usage();
+  EXPECT_EQ(after.in_use, before.in_use);
+  EXPECT_EQ(after.peak, before.in_use + 1000);
+  EXPECT_EQ(after.allocations, before.allocations + 2);
+}
+
+TEST_P(Buffers, KeepToALimit) {
+  const MemoryAllowance allowance(device(), 3000);
+  const Buffer<char> first(1000, device());
+  EXPECT_EQ(device().available_memory(), 2000);
+  EXPECT_THAT(message_of<OutOfMemory>([&] { Buffer<char>(2500, device()); }),
+              AllOf(HasSubstr(device().name()), HasSubstr("2.50 kB asked for, 2.00 kB free")));
+  EXPECT_EQ(Buffer<char>(2000, device()).size(), 2000);
+}
+
+TEST_P(Buffers, ImpossibleSizesAreRefused) {
+  EXPECT_THROW(Buffer<double>(-1, device()), InvalidArgument);
+  EXPECT_THROW(Buffer<double>(INT64_MAX, device()), OutOfMemory);
+  EXPECT_THROW(Buffer<char>(2 * device().total_memory(), device()), OutOfMemory);
+  EXPECT_THAT(Buffer<int>::zeros(2, device()).to_vector(), ElementsAre(0, 0));
+}
+
+TEST_P(Buffers, OutliveTheReleaseOfPooledMemory) {
+  const std::vector<int> numbers(100'000, 5);
+  const Buffer<int> kept(numbers, device());
+  static_cast<void>(kept.clone());
+  device().release_memory();
+  EXPECT_TRUE(kept.clone().to_vector() == numbers);
+}
+
+TEST(HostPool, ReusesAFreedBlockButNeverOneInUse) {
+  const Device cpu = Device::cpu();
+  const char* const freed = Buffer<char>(5'000'000, cpu).data();
+  const Buffer<char> again(4'999'000, cpu);
+  const Buffer<char> another(5'000'000, cpu);
+  EXPECT_EQ(static_cast<const void*>(again.data()), freed);
+  EXPECT_NE(static_cast<const void*>(another.data()), freed);
 }
 
 }  // namespace

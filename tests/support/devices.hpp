@@ -12,6 +12,9 @@ namespace sparsa::test {
 
 enum class Place : std::uint8_t { cpu, gpu };
 
+/// Whether `device` is the emulator of tests/emulator, which is too slow for large inputs.
+inline bool is_emulated(Device device) { return device.model().starts_with("emulated"); }
+
 class OnEachDevice : public testing::TestWithParam<Place> {
  protected:
   void SetUp() override {
@@ -20,13 +23,8 @@ class OnEachDevice : public testing::TestWithParam<Place> {
   }
 
   static Device device() { return GetParam() == Place::gpu ? Device::gpu() : Device::cpu(); }
-
-  /// An emulated GPU is slow, and gets small inputs only.
-  static bool emulated() { return device().model().starts_with("emulated"); }
+  static bool emulated() { return is_emulated(device()); }
 };
-
-/// Whether `device` is the emulator of tests/emulator, which is too slow for large inputs.
-inline bool is_emulated(Device device) { return device.model().starts_with("emulated"); }
 
 inline std::string place_name(const testing::TestParamInfo<Place>& info) {
   return info.param == Place::gpu ? "gpu" : "cpu";
