@@ -8,6 +8,7 @@
 
 #include <sparsa/dense.hpp>
 #include <sparsa/operand.hpp>
+#include <sparsa/to_blocks.hpp>
 
 namespace sparsa {
 
@@ -45,7 +46,8 @@ class MatrixFile {
 
   const FileHeader& header() const { return header_; }
 
-  /// The matrix, on the CPU, as any Csr, Csc, Coo, Dense or Vector. Closes the file.
+  /// The matrix, on the CPU, as any Csr, Csc, Coo, Dense or Vector. The zeros of a dense file do
+  /// not become sparse entries. Closes the file.
   template <class Matrix>
   Matrix read();
 
@@ -60,6 +62,17 @@ class MatrixFile {
 template <class Matrix>
 Matrix read(const std::filesystem::path& path, const Progress& progress = {}) {
   return MatrixFile(path, progress).read<Matrix>();
+}
+
+/// For a Bsr or Bsc, as in `read<Bsr<double>>("A.mtx", {3, 3})`.
+template <class Matrix>
+Matrix read(const std::filesystem::path& path, BlockShape shape, const Progress& progress = {}) {
+  const auto scalars = read<CsrOf<Matrix>>(path, progress);
+  if constexpr (Matrix::layout == Layout::row_major) {
+    return to_bsr(scalars, shape);
+  } else {
+    return to_bsc(scalars, shape);
+  }
 }
 
 namespace detail {

@@ -8,6 +8,7 @@
 
 #include <sparsa/convert.hpp>
 #include <sparsa/error.hpp>
+#include <sparsa/to_dense.hpp>
 
 #include "core/describe.hpp"
 #include "core/instantiate.hpp"
@@ -40,11 +41,11 @@ FileHeader header_of(const io::NpyArray& array) {
 }
 
 template <class Matrix, class From>
-Matrix convert_to(From&& from) {
+Matrix convert_to(From from) {
   using T = typename Matrix::value_type;
   using I = typename Matrix::index_type;
   if constexpr (std::same_as<Matrix, From>) {
-    return std::forward<From>(from);
+    return from;
   } else if constexpr (std::same_as<Matrix, Csr<T, I>>) {
     return to_csr(from);
   } else if constexpr (std::same_as<Matrix, Csc<T, I>>) {
@@ -89,16 +90,22 @@ struct MatrixFile::Source {
   void read(const FileHeader& header, Matrix& result) {
     using T = typename Matrix::value_type;
     using I = typename Matrix::index_type;
-    if (header.dense) throw FormatError("the file holds a dense matrix");
-    std::visit(
-        [&](auto&& stored) { result = convert_to<Matrix>(std::forward<decltype(stored)>(stored)); },
-        read_sparse<T, I>());
+    if (header.dense) {
+      result = from_dense<Matrix>(read_dense<T>(header));
+    } else {
+      std::visit([&](auto stored) { result = convert_to<Matrix>(std::move(stored)); },
+                 read_sparse<T, I>());
+    }
   }
 
   template <Value T>
   void read(const FileHeader& header, Dense<T>& result) {
-    if (!header.dense) throw FormatError("the file holds a sparse matrix");
-    result = read_dense<T>(header);
+    if (header.dense) {
+      result = read_dense<T>(header);
+    } else {
+      std::visit([&](const auto& stored) { result = to_dense(stored); },
+                 read_sparse<T, std::int64_t>());
+    }
   }
 
   template <Value T>

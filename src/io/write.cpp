@@ -9,6 +9,7 @@
 #include <sparsa/convert.hpp>
 #include <sparsa/error.hpp>
 #include <sparsa/to_blocks.hpp>
+#include <sparsa/to_dense.hpp>
 
 #include "core/arithmetic.hpp"
 #include "core/backend.hpp"
@@ -136,7 +137,6 @@ Compressed<T, I, L> host_copy(CompressedView<const T, I, L> a, bool conjugated) 
 
 template <Value T>
 void write_dense(Writer& writer, DenseView<const T> a, bool is_vector) {
-  if (writer.format() == io::Format::npz) throw InvalidArgument("a .npz holds a sparse matrix");
   const bool is_npy = writer.format() == io::Format::npy;
   const Layout layout = is_npy ? a.layout() : Layout::col_major;
   const DenseView<const T> by_rows = layout == Layout::row_major ? a : a.transpose();
@@ -154,7 +154,6 @@ void write_dense(Writer& writer, DenseView<const T> a, bool is_vector) {
 
 template <class View>
 void write_sparse(Writer& writer, View a, bool conjugated) {
-  if (writer.format() == io::Format::npy) throw InvalidArgument("a .npy holds a dense matrix");
   if constexpr (requires { a.block_shape(); }) {
     const auto scalars = to_csr(a);
     write_sparse(writer, scalars.view(), conjugated);
@@ -181,6 +180,10 @@ void write_file(const fs::path& path, const Progress& progress,
 template <Value T, Index I>
 void detail::write(const fs::path& path, const SparseOperand<T, I>& a, const Progress& progress) {
   write_file(path, progress, [&](Writer& writer) {
+    if (writer.format() == io::Format::npy) {
+      const Dense<T> dense = densify(T{1}, a, {});
+      return write_dense(writer, dense.view(), false);
+    }
     std::visit([&](auto view) { write_sparse(writer, view, a.conjugated); }, a.stored);
   });
 }
@@ -188,7 +191,13 @@ void detail::write(const fs::path& path, const SparseOperand<T, I>& a, const Pro
 template <Value T>
 void detail::write(const fs::path& path, DenseView<const T> a, bool is_vector,
                    const Progress& progress) {
-  write_file(path, progress, [&](Writer& writer) { write_dense(writer, a, is_vector); });
+  write_file(path, progress, [&](Writer& writer) {
+    if (writer.format() != io::Format::npz) return write_dense(writer, a, is_vector);
+    const auto write_as = [&](const auto& sparse) { write_sparse(writer, sparse.view(), false); };
+    const bool fits_32_bits = std::max({a.rows(), a.cols(), a.size()}) <= INT32_MAX;
+    fits_32_bits ? write_as(sparsa::from_dense(a))
+                 : write_as(sparsa::from_dense<Csr<T, std::int64_t>>(a));
+  });
 }
 
 void check_writable(const fs::path& path) {
