@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(sparsa VERSION 0.1.0 DESCRIPTION "Sparse linear algebra for GPUs and CPUs" LANGUAGES CXX)
 
+option(SPARSA_BUILD_CLI "Build the sparsa program" ${PROJECT_IS_TOP_LEVEL})
 option(SPARSA_BUILD_TESTS "Build the tests" OFF)
 option(SPARSA_BUILD_BENCH "Build the benchmarks" OFF)
 option(SPARSA_INSTALL "Add sparsa to what `cmake --install` installs" ${PROJECT_IS_TOP_LEVEL})
@@ -22,6 +23,9 @@ include(GNUInstallDirs)
 include(cmake/GpuToolchain.cmake)
 
 add_subdirectory(src)
+if(SPARSA_BUILD_CLI)
+  add_subdirectory(cli)
+endif()
 if(SPARSA_INSTALL)
   include(cmake/Install.cmake)
 endif()

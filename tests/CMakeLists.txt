@@ -14,6 +14,9 @@ add_library(sparsa_test_cases OBJECT
   dense/table.cpp
   dense/tour_test.cpp
 
+  io/read_test.cpp
+  io/write_test.cpp
+
   multiply/blocks_test.cpp
   multiply/check_multiply.cpp
   multiply/contracts_test.cpp
@@ -55,4 +58,8 @@ if(SPARSA_BUILD_EMULATOR)
   add_subdirectory(emulator)
 endif()
 add_subdirectory(dense)
+
+if(SPARSA_BUILD_CLI)
+  add_subdirectory(cli)
+endif()
 add_subdirectory(package)

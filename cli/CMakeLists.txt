@@ -1,0 +1,43 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+
+# What any front end needs: the arguments, files with progress, the choice of device, and reports.
+add_library(sparsa_cli_support OBJECT
+  arguments.cpp
+  files.cpp
+  placement.cpp
+  program.cpp
+  report.cpp
+  status_line.cpp)
+target_include_directories(sparsa_cli_support PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(sparsa_cli_support PRIVATE SPARSA_VERSION="${PROJECT_VERSION}")
+target_link_libraries(sparsa_cli_support PUBLIC fmt::fmt Threads::Threads
+                      PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+# Optimising CLI11 and nlohmann-json takes long and gains nothing.
+set_source_files_properties(arguments.cpp report.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+add_library(sparsa_cli_commands OBJECT
+  commands/convert.cpp
+  commands/devices.cpp
+  commands/generate.cpp
+  commands/info.cpp
+  commands/multiply.cpp
+  commands/print.cpp
+  main.cpp
+  recipes.cpp)
+target_link_libraries(sparsa_cli_commands PUBLIC sparsa_cli_support)
+target_compile_options(sparsa_cli_commands PRIVATE -O1)
+
+add_executable(sparsa_cli)
+target_link_libraries(sparsa_cli PRIVATE sparsa_cli_commands sparsa_cli_support sparsa::sparsa)
+file(RELATIVE_PATH library_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(sparsa_cli PROPERTIES
+  OUTPUT_NAME sparsa
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+  BUILD_RPATH_USE_ORIGIN ON
+  INSTALL_RPATH $ORIGIN/${library_folder})
+if(SPARSA_INSTALL)
+  install(TARGETS sparsa_cli)
+endif()

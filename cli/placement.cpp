@@ -1,0 +1,94 @@
+#include "placement.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <vector>
+
+#include <fmt/core.h>
+
+#include <sparsa/error.hpp>
+
+#include "status_line.hpp"
+
+namespace sparsa::cli {
+namespace {
+
+constexpr double seconds_to_start_a_gpu = 0.3;
+constexpr double bytes_a_second_to_a_gpu = 10e9;
+
+/// Does not even look for a GPU that would not pay, since looking is slow too.
+Device quickest_device(Workload work) {
+  const double on_cpu = work.seconds_on_one_core / cpu_threads();
+  const double before_gpu = seconds_to_start_a_gpu + work.bytes_to_copy / bytes_a_second_to_a_gpu;
+  return on_cpu <= before_gpu ? Device::cpu() : Device::best();
+}
+
+std::string describe_seconds(double seconds) {
+  return seconds < 1 ? fmt::format("{:.3g} ms", seconds * 1e3) : fmt::format("{:.2f} s", seconds);
+}
+
+}  // namespace
+
+std::optional<Device> named_device(const Settings& settings) {
+  const std::string& name = settings.device;
+  if (name == "auto") return std::nullopt;
+  if (name == "cpu") return Device::cpu();
+  return Device::gpu(name == "gpu" ? 0 : std::stoi(name.substr(name.find(':') + 1)));
+}
+
+Placement::Placement(const Settings& settings, std::optional<int> repeat)
+    : named_(named_device(settings)), repeat_(repeat) {
+  if (named_ && named_->is_gpu()) {
+    gpu_start_ = std::async(std::launch::async, [gpu = *named_] { gpu.synchronize(); });
+  }
+}
+
+void Placement::run(const char* activity, Workload work,
+                    const std::function<void(Device)>& compute) {
+  if (gpu_start_.valid()) gpu_start_.get();
+  const auto compute_on = [&](Device device) {
+    StatusLine status(fmt::format("{} on {}", activity, device.name()));
+    status.show();
+    device_ = device;
+    compute(device);
+  };
+  work.seconds_on_one_core *= 1 + repeat_.value_or(0);
+  try {
+    compute_on(named_ ? *named_ : quickest_device(work));
+  } catch (const OutOfMemory& error) {
+    if (named_ || !device_.is_gpu()) throw;
+    fmt::print(stderr, "sparsa: {}; using the CPU\n", error.what());
+    compute_on(Device::cpu());
+  }
+}
+
+void Placement::measure(const std::function<void()>& reset, const std::function<void()>& work) {
+  const auto time_once = [&] {
+    reset();
+    device_.synchronize();
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    device_.synchronize();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  };
+  seconds_ = time_once();
+  // A GPU's first run also loads its kernels and fills its memory pool. Only a long run dwarfs
+  // that.
+  const bool is_warm_up = repeat_ || (device_.is_gpu() && seconds_ < 1);
+  if (!is_warm_up) return;
+  std::vector<double> times(repeat_.value_or(1));
+  std::ranges::generate(times, time_once);
+  std::ranges::sort(times);
+  seconds_ = (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
+}
+
+void Placement::add_to(Report& report) const {
+  const std::string median = repeat_ ? fmt::format(", the median of {}", *repeat_) : "";
+  report.add("time", describe_seconds(seconds_) + median, {{"seconds", seconds_}});
+  const std::string threads =
+      device_.is_gpu() ? "" : ", " + counted(cpu_threads(), "thread", "threads");
+  report.add("device", fmt::format("{} ({}{})", device_.name(), device_.model(), threads),
+             {{"device", device_.name()}, {"model", device_.model()}});
+}
+
+}  // namespace sparsa::cli

@@ -1,0 +1,64 @@
+"""Tests of the program, with SciPy as the independent answer.
+
+SPARSA_PROGRAM names the program (default: `sparsa` on the PATH) and SPARSA_DATA the data folder.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+
+
+class Program:
+    def __init__(self):
+        name = os.environ.get("SPARSA_PROGRAM", "sparsa")
+        found = shutil.which(name)
+        assert found, f"{name} is not a program; set SPARSA_PROGRAM"
+        self.path = os.path.abspath(found)
+
+    def command(self, *arguments):
+        return [self.path, *map(str, arguments)]
+
+    def run(self, *arguments, **options):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **options}
+        return subprocess.run(self.command(*arguments), timeout=300, check=False, **options)
+
+    def __call__(self, *arguments):
+        """The output of a run that has to succeed, and to be silent on stderr."""
+        done = self.run(*arguments)
+        assert (done.returncode, done.stderr) == (0, "")
+        return done.stdout
+
+    def json(self, *arguments):
+        return json.loads(self(*arguments, "--json"))
+
+    def refusal(self, *arguments, status=1, **options):
+        """The message of a run that has to fail."""
+        done = self.run(*arguments, **options)
+        assert (done.returncode, done.stdout) == (status, "")
+        assert done.stderr.startswith("sparsa: ")
+        return done.stderr
+
+
+@pytest.fixture(scope="session")
+def sparsa():
+    return Program()
+
+
+@pytest.fixture(scope="session")
+def devices(sparsa):
+    return sparsa.json("devices")
+
+
+@pytest.fixture(params=["cpu", "gpu"])
+def device(request, devices):
+    if request.param == "gpu" and devices["gpus"] == 0:
+        pytest.skip(devices["why_no_gpu"])
+    return request.param
+
+
+@pytest.fixture(autouse=True)
+def _in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
