@@ -8,6 +8,7 @@ find_package(LibArchive 3.4 REQUIRED)
 set(portable_sources
   portable/block_patterns.cpp
   portable/block_values.cpp
+  portable/csr_order.cpp
   portable/dense_conversion.cpp
   portable/dense_reductions.cpp
   portable/elementwise.cpp
@@ -24,6 +25,7 @@ target_compile_definitions(sparsa_internal INTERFACE
   SPARSA_HAS_GPU=$<IF:$<STREQUAL:${sparsa_gpu},none>,false,true>)
 
 add_library(sparsa_host OBJECT
+  core/as_csr.cpp
   core/blocks.cpp
   core/by_rows.cpp
   core/checks.cpp
@@ -41,6 +43,11 @@ add_library(sparsa_host OBJECT
   core/norm.cpp
   core/offload.cpp
   core/spgemm.cpp
+
+  core/plan/galerkin_recipe.cpp
+  core/plan/known_pattern.cpp
+  core/plan/plan.cpp
+  core/plan/scalar_recipe.cpp
 
   cpu/block_pool.cpp
   cpu/convert/convert.cpp

@@ -25,6 +25,7 @@ add_library(sparsa_test_cases OBJECT
   spgemm/check_product.cpp
   spgemm/contracts_test.cpp
   spgemm/cpu_test.cpp
+  spgemm/plan_test.cpp
   spgemm/rows_test.cpp
 
   core/buffer_test.cpp

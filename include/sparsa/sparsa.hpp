@@ -15,6 +15,7 @@
 #include <sparsa/multiply.hpp>
 #include <sparsa/norm.hpp>
 #include <sparsa/operators.hpp>
+#include <sparsa/plan.hpp>
 #include <sparsa/reductions.hpp>
 #include <sparsa/spgemm.hpp>
 #include <sparsa/to_blocks.hpp>

@@ -1,30 +1,35 @@
 // Any sparse operand as plain CSR, for operations that are written for that form alone.
 #pragma once
 
-#include <variant>
+#include <memory>
 
 #include <sparsa/convert.hpp>
 
+#include "core/by_rows.hpp"
+
 namespace sparsa::detail {
 
-/// Views the operand if it is plain CSR already, and holds a converted copy otherwise.
+/// `factor * a`. Views what it can of the operand, and holds the rest.
 template <Value T, Index I>
 class AsCsr {
  public:
-  explicit AsCsr(const SparseOperand<T, I>& a) : view_(view_or_convert(a)) {}
+  /// With `Keep::yes`, an owner that is stored by columns keeps its pattern by rows, so that later
+  /// calls only gather its values.
+  explicit AsCsr(const SparseOperand<T, I>& a, Keep keep = Keep::no, T factor = 1);
 
   CsrView<const T, I> view() const { return view_; }
 
  private:
-  CsrView<const T, I> view_or_convert(const SparseOperand<T, I>& a) {
-    const auto* csr = std::get_if<CsrView<const T, I>>(&a.stored);
-    if (csr != nullptr && !a.conjugated) return *csr;
-    copy_ = to_csr(a);
-    return copy_.view();
-  }
-
   Csr<T, I> copy_;
-  CsrView<const T, I> view_;
+  std::shared_ptr<const void> regrouped_;
+  Buffer<T> values_;
+  CsrView<const T, I> view_ = copy_.view();
 };
+
+/// Any values with the pattern `a`.
+template <class T, Index I>
+CsrView<T, I> with_values(Pattern<I> a, T* values, Device device) {
+  return {unchecked, a.rows, a.cols, a.nnz, a.offsets, a.indices, values, device};
+}
 
 }  // namespace sparsa::detail

@@ -25,8 +25,24 @@ std::int64_t count_products(Backend backend, Pattern<I> a, Pattern<I> b) {
                 SPARSA_KERNEL(std::int64_t k) -> std::int64_t { return b.length(a.indices[k]); });
 }
 
-#define SPARSA_INSTANTIATE(I)                         \
-  template Buffer<I> row_indices(Target, Pattern<I>); \
+template <class Backend, Index I>
+std::int64_t sum_of(Backend backend, const Buffer<I>& counts) {
+  const I* const count = counts.data();
+  return reduce(backend, counts.size(), std::int64_t{0}, Plus{},
+                [=] SPARSA_KERNEL(std::int64_t k) -> std::int64_t { return count[k]; });
+}
+
+template <class Backend, Index I>
+bool equal(Backend backend, const Buffer<I>& known, const I* other) {
+  const I* const expected = known.data();
+  const auto differs = [=] SPARSA_KERNEL(std::int64_t k) -> int { return expected[k] != other[k]; };
+  return reduce(backend, known.size(), 0, Max{}, differs) == 0;
+}
+
+#define SPARSA_INSTANTIATE(I)                              \
+  template Buffer<I> row_indices(Target, Pattern<I>);      \
+  template std::int64_t sum_of(Target, const Buffer<I>&);  \
+  template bool equal(Target, const Buffer<I>&, const I*); \
   template std::int64_t count_products(Target, Pattern<I>, Pattern<I>);
 SPARSA_FOR_EACH_INDEX(SPARSA_INSTANTIATE)
 

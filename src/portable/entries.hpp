@@ -20,4 +20,11 @@ void conjugate(Backend backend, T* values, std::int64_t count);
 template <class Backend, Index I>
 std::int64_t count_products(Backend backend, Pattern<I> a, Pattern<I> b);
 
+template <class Backend, Index I>
+std::int64_t sum_of(Backend backend, const Buffer<I>& counts);
+
+/// Whether `other` starts with the elements of `known`.
+template <class Backend, Index I>
+bool equal(Backend backend, const Buffer<I>& known, const I* other);
+
 }  // namespace sparsa::portable
