@@ -5,7 +5,8 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
-#include <optional>
+#include <tuple>
+#include <utility>
 
 #include <sparsa/error.hpp>
 
@@ -104,6 +105,45 @@ Csr<T, I> peer_product(const Csr<T, I>& a, const Csr<T, I>& b, PeerAlgorithm alg
   call.with_values(cusparseSpGEMM_copy, id);
   return c;
 }
+
+/// cusparseSpGEMMreuse: the analysis in the constructor, and then values alone.
+template <Value T, Index I>
+class PeerPlan {
+ public:
+  PeerPlan(const Csr<T, I>& a, const Csr<T, I>& b, cusparseSpGEMMAlg_t algorithm)
+      : call_(a, b), algorithm_(algorithm) {
+    std::array<std::size_t, 5> bytes{};
+    std::array<Buffer<std::byte>, 5> space;
+    // Each step is called twice: to size its workspaces, and then with them.
+    const auto step = [&](auto function, auto... k) {
+      const auto call = [&](auto... rest) { call_.with_patterns(function, algorithm, rest...); };
+      std::apply(call, std::tuple_cat(std::tuple(&bytes[k], nullptr)...));
+      ((space[k] = call_.workspace(bytes[k])), ...);
+      std::apply(call, std::tuple_cat(std::tuple(&bytes[k], space[k].data())...));
+    };
+    step(cusparseSpGEMMreuse_workEstimation, 0);
+    step(cusparseSpGEMMreuse_nnz, 1, 2, 3);
+    space[0] = {};
+    space[1] = {};
+    c_ = call_.allocate_result();
+    detail::zero_bytes(c_.values(), c_.device(), c_.nnz() * sizeof(T));
+    step(cusparseSpGEMMreuse_copy, 4);
+    kept_ = {std::move(space[3]), std::move(space[4])};
+  }
+
+  const Csr<T, I>& multiply() {
+    call_.with_values(cusparseSpGEMMreuse_compute, algorithm_);
+    return c_;
+  }
+
+  std::size_t memory_bytes() const { return kept_[0].bytes() + kept_[1].bytes(); }
+
+ private:
+  PeerCall<T, I> call_;
+  cusparseSpGEMMAlg_t algorithm_;
+  Csr<T, I> c_;
+  std::array<Buffer<std::byte>, 2> kept_;
+};
 
 /// NaN if the peer fails, or runs out of memory.
 template <class Work>

@@ -1,83 +1,159 @@
-// Times A * A (A * A^T where A is rectangular) beside cuSPARSE, from operands on the GPU to a
-// sorted result there, with all analysis and allocation on the clock.
+// Times operations on two sparse matrices beside cuSPARSE, from operands on the GPU to a sorted
+// result there. Except in a plan, all analysis and allocation is on the clock.
 
+#include <algorithm>
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
 #include <fmt/format.h>
 #include <CLI/CLI.hpp>
 
-#include <sparsa/sparsa.hpp>
-
-#include "gpu/cusparse_spgemm.hpp"
+#include "gpu/spgemm_rows.hpp"
 #include "support/table.hpp"
 
 namespace sparsa::bench {
 namespace {
 
-template <Value T, Index I>
-double bytes_of(const Csr<T, I>& a) {
-  return static_cast<double>(a.nnz() * (sizeof(T) + sizeof(I)) + (a.rows() + 1) * sizeof(I));
+using Path = std::filesystem::path;
+
+enum class Topic : std::uint8_t { products, plans };
+
+struct Heading {
+  const char* title;
+  /// Those after the matrix and the entries of its result. Each "ratio" gets a geometric mean.
+  std::vector<std::string> columns;
+};
+
+Heading heading(Topic topic) {
+  switch (topic) {
+    case Topic::products:
+      return {"Sparse x sparse",
+              {"sparsa ms", "cuSPARSE ms", "ratio", "floor ms", "sparsa MB", "cuSPARSE MB"}};
+    case Topic::plans:
+      return {"Plans",
+              {"plan ms", "full product ms", "ratio", "cuSPARSE reuse ms", "ratio", "set-up ms",
+               "cuSPARSE set-up ms", "plan MB", "cuSPARSE MB"}};
+  }
+  return {};
 }
 
-/// Prints the matrix's row, and returns the speed-up.
+Path right_factor_of(const Path& file) {
+  return file.parent_path() / (matrix_name(file) + ".b.npz");
+}
+
 template <Value T, Index I>
-double compare_product(const Table& table, const std::filesystem::path& file) {
+Figures measure(Topic topic, const Path& file, bool with_peer) {
   const Device gpu = Device::gpu();
   const Csr<T, I> a = read<Csr<T, I>>(file).to(gpu);
-  const Csr<T, I> b = a.rows() == a.cols() ? a.clone() : to_csr(a.transpose());
-  const PeerChoice peer = fastest_peer(a, b);
-
-  const Csr<T, I> c = a * b;
-  double peer_memory = NAN;
-  if (!std::isnan(peer.time)) {
-    peer_memory = static_cast<double>(
-        peak_memory(gpu, [&] { require_close(c, peer_product(a, b, peer.algorithm)); }));
+  const Csr<T, I> b = exists(right_factor_of(file)) ? read<Csr<T, I>>(right_factor_of(file)).to(gpu)
+                      : a.rows() == a.cols()        ? a.clone()
+                                                    : to_csr(a.transpose());
+  switch (topic) {
+    case Topic::products:
+      return product_row(a, b, with_peer);
+    case Topic::plans:
+      return plan_row(a, b, with_peer);
   }
-  const auto product = [&] { static_cast<void>(a * b); };
-  const double time = median_time(gpu, product);
-  const double floor = floor_time(gpu, bytes_of(a) + bytes_of(b) + bytes_of(c));
-  table.row({matrix_name(file), std::to_string(c.nnz()), figure(time), figure(peer.time),
-             figure(peer.time / time), figure(floor),
-             figure(static_cast<double>(peak_memory(gpu, product)) / 1e6),
-             figure(peer_memory / 1e6)});
-  return peer.time / time;
+  return {};
 }
 
+/// A complex file stays complex.
 template <Value T, Index I>
-void compare_products(const std::string& types, const std::vector<std::filesystem::path>& files) {
-  const Table table(fmt::format("Sparse x sparse, {}, on {}", types, Device::gpu().model()),
-                    {"matrix", "entries of C", "sparsa ms", "cuSPARSE ms", "ratio", "floor ms",
-                     "sparsa MB", "cuSPARSE MB"});
-  std::vector<double> ratios;
-  for (const std::filesystem::path& file : files) {
-    const bool is_complex = MatrixFile(file).header().field == Field::complex;
-    ratios.push_back(is_complex ? compare_product<std::complex<Real<T>>, I>(table, file)
-                                : compare_product<T, I>(table, file));
+Figures measure_file(Topic topic, const Path& file, bool with_peer) {
+  return MatrixFile(file).header().field == Field::complex
+             ? measure<std::complex<Real<T>>, I>(topic, file, with_peer)
+             : measure<T, I>(topic, file, with_peer);
+}
+
+struct Types {
+  const char* name;
+  Figures (*measure)(Topic, const Path&, bool);
+};
+
+/// Returns whether every result was right.
+bool print_table(Topic topic, Types types, const std::vector<Path>& files, bool with_peer) {
+  const auto [title, columns] = heading(topic);
+  std::vector<std::string> cells{"matrix", "entries of C"};
+  cells.insert(cells.end(), columns.begin(), columns.end());
+  const Table table(fmt::format("{}, {}, {}, on {}", title,
+                                absolute(files.front()).parent_path().filename().string(),
+                                types.name, Device::gpu().model()),
+                    cells);
+  std::vector<std::vector<double>> by_column(columns.size());
+  bool right = true;
+  for (const Path& file : files) {
+    try {
+      const Figures figures = types.measure(topic, file, with_peer);
+      if (figures.empty()) continue;
+      cells = {matrix_name(file), fmt::format("{:.0f}", figures[0])};
+      for (std::size_t k = 0; k < columns.size(); ++k) {
+        cells.push_back(figure(figures[k + 1]));
+        by_column[k].push_back(figures[k + 1]);
+      }
+      table.row(cells);
+    } catch (const std::exception& error) {
+      table.row({matrix_name(file), fmt::format("FAILED: {}", error.what())});
+      right = false;
+    }
   }
-  table.row({"geometric mean", "", "", "", figure(geometric_mean(ratios))});
+  cells = {"geometric mean", ""};
+  for (std::size_t k = 0; k < columns.size(); ++k) {
+    cells.push_back(columns[k] == "ratio" ? figure(geometric_mean(by_column[k])) : "");
+  }
+  table.row(cells);
+  return right;
+}
+
+/// The left factors among the inputs, by folder.
+std::map<Path, std::vector<Path>> by_folder(const std::vector<Path>& inputs) {
+  std::map<Path, std::vector<Path>> folders;
+  for (const Path& file : inputs) {
+    if (file != right_factor_of(file)) folders[file.parent_path()].push_back(file);
+  }
+  return folders;
 }
 
 int run(int argc, char** argv) {
-  CLI::App app("Times sparse x sparse products beside cuSPARSE");
-  std::vector<std::filesystem::path> files;
+  const std::map<std::string, Topic> all_topics{{"products", Topic::products},
+                                                {"plans", Topic::plans}};
+  const std::map<std::string, Types> all_types{
+      {"f32", {"float", measure_file<float, std::int32_t>}},
+      {"f64", {"double", measure_file<double, std::int32_t>}},
+      {"c64", {"complex float", measure_file<std::complex<float>, std::int32_t>}},
+      {"c128", {"complex double", measure_file<std::complex<double>, std::int32_t>}},
+      {"i64", {"double with 64-bit indices", measure_file<double, std::int64_t>}}};
+
+  CLI::App app(
+      "Times operations on sparse A and B beside cuSPARSE, in a table for each folder. For "
+      "NAME.npz, "
+      "B is NAME.b.npz if that exists, or else A, transposed unless it is square.");
+  std::vector<Path> files;
+  std::vector<std::string> topics{"products"};
   std::vector<std::string> types{"f64"};
+  bool alone = false;
   app.add_option("matrices", files)->required()->check(CLI::ExistingFile);
+  app.add_option("--table", topics)
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember(all_topics));
   app.add_option("--type", types, "i64 is f64 with 64-bit indices")
       ->delimiter(',')
       ->allow_extra_args(false)
-      ->check(CLI::IsMember({"f32", "f64", "c64", "c128", "i64"}));
+      ->check(CLI::IsMember(all_types));
+  app.add_flag("--alone", alone, "Leave cuSPARSE out, which takes most of the time");
   CLI11_PARSE(app, argc, argv);
-  for (const std::string& type : types) {
-    if (type == "f32") compare_products<float, std::int32_t>("float", files);
-    if (type == "f64") compare_products<double, std::int32_t>("double", files);
-    if (type == "c64") compare_products<std::complex<float>, std::int32_t>("complex float", files);
-    if (type == "c128")
-      compare_products<std::complex<double>, std::int32_t>("complex double", files);
-    if (type == "i64") compare_products<double, std::int64_t>("double with 64-bit indices", files);
+
+  bool right = true;
+  for (const std::string& topic : topics) {
+    for (const std::string& type : types) {
+      for (const auto& [folder, group] : by_folder(files)) {
+        right &= print_table(all_topics.at(topic), all_types.at(type), group, !alone);
+      }
+    }
   }
-  return 0;
+  return right ? 0 : 1;
 }
 
 }  // namespace
