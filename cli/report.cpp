@@ -70,6 +70,14 @@ void Report::print(const Settings& settings) const {
   for (const auto& [label, text] : lines_) fmt::print(stream, "{:<{}}  {}\n", label, width, text);
 }
 
+Report written_matrix(const std::filesystem::path& path, std::int64_t rows, std::int64_t cols,
+                      std::int64_t nnz) {
+  Report report;
+  report.add_shape("matrix", rows, cols, nnz);
+  report.add_output(path);
+  return report;
+}
+
 std::string with_commas(std::int64_t count) { return fmt::to_string(fmt::group_digits(count)); }
 
 std::string counted(std::int64_t count, const char* one, const char* many) {

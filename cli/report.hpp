@@ -40,6 +40,10 @@ class Report {
   bool stdout_is_taken_ = false;
 };
 
+/// All that a command which only writes a matrix has to say.
+Report written_matrix(const std::filesystem::path& path, std::int64_t rows, std::int64_t cols,
+                      std::int64_t nnz);
+
 /// "1,234,567".
 std::string with_commas(std::int64_t count);
 

@@ -22,11 +22,7 @@ Exit run(const Convert& job, const Settings& settings) {
     save(job.output, a);
     return a.nnz();
   });
-
-  Report report;
-  report.add_shape("matrix", header.rows, header.cols, nnz);
-  report.add_output(job.output);
-  report.print(settings);
+  written_matrix(job.output, header.rows, header.cols, nnz).print(settings);
   return Exit::done;
 }
 

@@ -47,11 +47,7 @@ Exit run(const Generate& job, const Settings& settings) {
     save(job.output, a);
     return a.nnz();
   });
-
-  Report report;
-  report.add_shape("matrix", recipe.rows, recipe.rows, nnz);
-  report.add_output(job.output);
-  report.print(settings);
+  written_matrix(job.output, recipe.rows, recipe.rows, nnz).print(settings);
   return Exit::done;
 }
 

@@ -73,9 +73,9 @@ struct MatrixFile::Source {
   }
 
   template <Value T, Index I>
-  io::Stored<T, I> read_sparse() {
+  io::Stored<T, I> read_sparse(std::optional<Layout> compressed = {}) {
     if (auto* npz = std::get_if<io::NpzReader>(&reader)) return npz->read<T, I>();
-    return std::get<io::MatrixMarketReader>(reader).read_coordinates<T, I>(progress);
+    return std::get<io::MatrixMarketReader>(reader).read_coordinates<T, I>(compressed, progress);
   }
 
   template <Value T>
@@ -93,8 +93,10 @@ struct MatrixFile::Source {
     if (header.dense) {
       result = from_dense<Matrix>(read_dense<T>(header));
     } else {
+      std::optional<Layout> compressed;
+      if constexpr (requires { Matrix::layout; }) compressed = Matrix::layout;
       std::visit([&](auto stored) { result = convert_to<Matrix>(std::move(stored)); },
-                 read_sparse<T, I>());
+                 read_sparse<T, I>(compressed));
     }
   }
 

@@ -15,3 +15,7 @@ add_program_test(cli.files_from_the_wild sparsa_cli test_files.py -k from_the_wi
 add_program_test(cli.multiply sparsa_cli test_multiply.py -k "not real_matrices and not gpu")
 add_program_test(cli.real_matrices sparsa_cli test_multiply.py -k "real_matrices and not gpu")
 add_program_test(cli.multiply_on_gpu sparsa_cli test_multiply.py -k gpu)
+if(TARGET sparsa_emulated_cli)
+  add_program_test(cli.multiply_on_emulator sparsa_emulated_cli test_multiply.py
+                   -k "gpu and not real_matrices")
+endif()

@@ -90,6 +90,11 @@ def test_info(sparsa):
     assert sparsa.json("info", save("a.npz", sp.csr_array((0, 0))))["longest_row"] == 0
 
 
+def test_info_takes_no_memory_for_empty_columns(sparsa):
+    a = sp.csr_array(([3.0, 4.0], [5, 2**40], [0, 1, 2]), (2, 2**41))
+    assert sparsa.json("info", save("a.mtx", a))["upper_bandwidth"] == 2**40 - 1
+
+
 def test_info_finds_the_symmetry_of_the_values(sparsa):
     a = random_sparse(20, 20, complex)
     for matrix, expected in [

@@ -1,3 +1,4 @@
+import resource
 from pathlib import Path
 
 import numpy as np
@@ -85,6 +86,18 @@ def test_indices_widen_for_a_shape_past_32_bits(sparsa, device):
     a = sp.csr_array([[1.0, 2.0]])
     sparsa("multiply", save("a.mtx", a), save("b.mtx", b), "-o", "c.mtx", "--device", device)
     assert Path("c.mtx").read_text().endswith(f"1 {2**34} 2\n1 6 3\n1 {2**33 + 1} 8\n")
+
+
+def test_indices_widen_for_a_product_past_32_bits(sparsa):
+    """Its 2.5e9 entries get as far as asking for memory, of which this run has too little."""
+
+    def limit_memory():
+        resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
+
+    column = save("u.npz", sp.csr_array(np.ones((50000, 1))))
+    flags = ["--op-b", "t", "--device", "cpu", "--threads", 2]
+    message = sparsa.refusal("multiply", column, *flags, preexec_fn=limit_memory)
+    assert "out of memory on cpu: 20.00 GB asked for" in message
 
 
 def test_the_report(sparsa, device):

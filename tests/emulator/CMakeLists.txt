@@ -46,11 +46,18 @@ if(sparsa_gpu STREQUAL none)
                  "$<FILTER:$<TARGET_OBJECTS:sparsa_host>,EXCLUDE,[.]dir[./]+core/>")
 endif()
 
-add_executable(sparsa_emulated_tests)
-target_link_libraries(sparsa_emulated_tests PRIVATE
-  sparsa_test_cases ${host} sparsa_emulated_kernels sparsa_emulator)
-target_link_options(sparsa_emulated_tests PRIVATE
-  ${sanitizers} LINKER:-T,${CMAKE_CURRENT_SOURCE_DIR}/shared_memory.ld)
+# A program made of the libraries that follow its name, and of sparsa on the emulator.
+function(add_emulated_program name)
+  add_executable(${name})
+  target_link_libraries(${name} PRIVATE ${ARGN} ${host} sparsa_emulated_kernels sparsa_emulator)
+  target_link_options(${name} PRIVATE
+    ${sanitizers} LINKER:-T,${CMAKE_CURRENT_SOURCE_DIR}/shared_memory.ld)
+endfunction()
+
+add_emulated_program(sparsa_emulated_tests sparsa_test_cases)
+if(SPARSA_BUILD_CLI)
+  add_emulated_program(sparsa_emulated_cli sparsa_cli_commands sparsa_cli_support)
+endif()
 
 foreach(lanes 32 64)
   gtest_discover_tests(sparsa_emulated_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES

@@ -185,7 +185,8 @@ TEST_F(Read, RefusesHugeClaimsAndEndlessLines) {
   for (const std::string& sizes : {trillion + " 5 1", "5 5 " + trillion}) {
     const std::string text = general + sizes + "\n1 1 1\n";
     EXPECT_THAT(refusal<IndexOverflow>(text), AllOf(HasSubstr("a.mtx"), HasSubstr("int64_t")));
-    EXPECT_THAT((refusal<OutOfMemory, Csr<double, std::int64_t>>(text)), HasSubstr("a.mtx"));
+    EXPECT_THAT((refusal<OutOfMemory, Csr<double, std::int64_t>>(text)),
+                HasSubstr("a.mtx: line 2: " + trillion));
   }
   EXPECT_THAT(refusal(banner + "array real general\n" + trillion + " " + trillion + "\n"),
               HasSubstr("too large"));

@@ -15,13 +15,18 @@ namespace {
 
 /// The size line is trusted as far as memory goes, since pages cost nothing until they are used.
 template <class T>
-Buffer<T> room_for_entries(const MatrixMarketHeader& header) {
+Buffer<T> room_for(std::int64_t count, const char* what, const MatrixMarketHeader& header) {
   try {
-    return {header.entries, Device::cpu()};
+    return {count, Device::cpu()};
   } catch (const OutOfMemory& error) {
-    throw OutOfMemory(fmt::format("line {}: {} entries are too many: {}", header.size_line,
-                                  header.entries, error.what()));
+    throw OutOfMemory(fmt::format("line {}: {} {} are too many: {}", header.size_line, count, what,
+                                  error.what()));
   }
+}
+
+template <class T>
+Buffer<T> room_for_entries(const MatrixMarketHeader& header) {
+  return room_for<T>(header.entries, "entries", header);
 }
 
 template <Value T>
@@ -39,8 +44,11 @@ void store_values(const Batch<Real<T>>& batch, Field field, T* values) {
 }  // namespace
 
 template <Value T, Index I>
-Coo<T, I> MatrixMarketReader::read_coordinates(const Progress& progress) {
+Coo<T, I> MatrixMarketReader::read_coordinates(std::optional<Layout> compressed,
+                                               const Progress& progress) {
   detail::check_sizes<I>(header_.rows, header_.cols, header_.entries);
+  if (compressed == Layout::row_major) room_for<I>(header_.rows, "rows", header_);
+  if (compressed == Layout::col_major) room_for<I>(header_.cols, "columns", header_);
   auto rows = room_for_entries<I>(header_);
   auto cols = room_for_entries<I>(header_);
   auto values = room_for_entries<T>(header_);
@@ -72,7 +80,7 @@ Dense<T> MatrixMarketReader::read_array(const Progress& progress) {
 }
 
 #define SPARSA_INSTANTIATE(T, I) \
-  template Coo<T, I> MatrixMarketReader::read_coordinates(const Progress&);
+  template Coo<T, I> MatrixMarketReader::read_coordinates(std::optional<Layout>, const Progress&);
 SPARSA_FOR_EACH_VALUE_AND_INDEX(SPARSA_INSTANTIATE)
 
 #define SPARSA_INSTANTIATE_DENSE(T) \

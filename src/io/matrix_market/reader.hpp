@@ -1,6 +1,8 @@
 // A Matrix Market file as a matrix.
 #pragma once
 
+#include <optional>
+
 #include "io/matrix_market/header.hpp"
 
 namespace sparsa::io {
@@ -12,8 +14,9 @@ class MatrixMarketReader {
 
   const MatrixMarketHeader& header() const { return header_; }
 
+  /// If the triplets are to be `compressed`, offsets that would not fit are refused beforehand.
   template <Value T, Index I>
-  Coo<T, I> read_coordinates(const Progress& progress);
+  Coo<T, I> read_coordinates(std::optional<Layout> compressed, const Progress& progress);
 
   template <Value T>
   Dense<T> read_array(const Progress& progress);
