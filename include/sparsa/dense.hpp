@@ -95,6 +95,7 @@ class Dense : public detail::LazyOperations<Dense<T>> {
     detail::evaluate(source, view());
     return *this;
   }
+  Dense& operator=(DenseView<const T> source) { return *this = detail::lazy(source); }
 
   std::int64_t rows() const { return rows_; }
   std::int64_t cols() const { return cols_; }
@@ -194,6 +195,7 @@ class Vector : public detail::LazyOperations<Vector<T>> {
     detail::evaluate<T>(source, view());
     return *this;
   }
+  Vector& operator=(VectorView<const T> source) { return *this = detail::lazy(source); }
 
   /// For a vector that is about to be overwritten.
   static Vector uninitialized(std::int64_t size, Device device = Device::cpu()) {

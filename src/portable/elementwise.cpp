@@ -57,8 +57,9 @@ struct Operand {
   bool conjugated;
 
   SPARSA_HOST_DEVICE V operator()(std::int64_t line, std::int64_t position) const {
-    const V value = elements(line, position);
-    return conjugated ? conj(value) : value;
+    V value = elements(line, position);
+    if constexpr (!RealValue<V>) value.im = conjugated ? -value.im : value.im;
+    return value;
   }
 };
 

@@ -12,7 +12,13 @@ struct Factor {
   V value;
 
   friend SPARSA_HOST_DEVICE V operator*(Factor factor, V x) {
-    return imag(factor.value) == 0 ? real(factor.value) * x : factor.value * x;
+    V product = real(factor.value) * x;
+    if constexpr (!RealValue<V>) {
+      const auto im = factor.value.im;
+      product.re -= im == 0 ? 0 : im * x.im;
+      product.im -= im == 0 ? 0 : -im * x.re;
+    }
+    return product;
   }
 };
 

@@ -41,10 +41,9 @@ TEST_P(DenseConversions, AreInversesInEveryTypeAndLayout) {
 }
 
 TEST_P(DenseConversions, WorkOnSeveralThreads) {
-  if (emulated()) GTEST_SKIP() << "too large for the emulator";
   const ThreadCount threads(3);
   Generator random;
-  const Table a = thinned(random, small_numbers(random, 1100, 1000, false), 10);
+  const Table a = thinned(random, small_numbers(random, emulated() ? 70 : 1100, 1000, false), 10);
   check_round_trip<double, int>(a, Storage::rows, device());
   check_round_trip<double, int>(a, Storage::columns, device());
 }

@@ -111,7 +111,12 @@ TEST_P(Expressions, MayReadTheirTarget) {
   assign(tail, VectorView<double>(2, x.data(), device()));
   EXPECT_THAT(x.to_vector(), ElementsAre(5, 5, 64));
 
+  x = tail;
+  EXPECT_THAT(x.to_vector(), ElementsAre(5, 64));
+
   Dense<double> d = dense_of(table_of({{1, 2}, {3, 4}}), device());
+  d = d.transpose();
+  EXPECT_THAT(d.to_vector(), ElementsAre(1, 3, 2, 4));
   d += d.transpose();
   EXPECT_THAT(d.to_vector(), ElementsAre(2, 5, 5, 8));
 }

@@ -19,13 +19,14 @@ struct Strip {
   std::int64_t end;
   int step;
 
-  /// Calls `body(slot, position)` for each element, where `slot < capacity`.
+  /// Calls `body(slot, position)` for each element, where `slot < capacity`. Spare slots repeat
+  /// the first element, because a branch around each load would keep them from overlapping.
   template <class Body>
   __device__ void each(Body body) const {
 #pragma unroll
     for (int slot = 0; slot < capacity; ++slot) {
       const std::int64_t position = first + static_cast<std::int64_t>(slot * step);
-      if (position < end) body(slot, position);
+      body(slot, position < end ? position : first);
     }
   }
 };
@@ -39,10 +40,10 @@ __global__ void __launch_bounds__(loop_threads)
   const std::int64_t across = blockIdx.x % tiles_across;
   const std::int64_t line = (down * loop_threads + Block::rank()) >> width_bits;
   const std::int64_t first = across * width * Strip::capacity + (Block::rank() & (width - 1));
-  if (line < lines.count) body(Strip{line, first, lines.length, width});
+  if (line < lines.count && first < lines.length) body(Strip{line, first, lines.length, width});
 }
 
-/// Calls `body(strip)` for strips that cover the lines.
+/// Calls `body(strip)` for strips that cover the lines. It reads all of a strip before it writes.
 template <class Body>
 void for_each_strip(Backend backend, Lines lines, Body body) {
   constexpr int crossed_height = 16;
