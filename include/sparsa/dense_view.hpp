@@ -52,9 +52,8 @@ class DenseView : public detail::LazyOperations<DenseView<T>> {
                   a.device()) {}
 
   /// Writes the elements. Assigning a view, as with `std::span`, only changes what is viewed.
-  DenseView& operator=(const Expression<value_type>& source)
-    requires(!std::is_const_v<T>)
-  {
+  DenseView& operator=(const Expression<value_type>& source) {
+    static_assert(!std::is_const_v<T>, "a view of const elements cannot be written");
     detail::evaluate(source, *this);
     return *this;
   }
@@ -120,10 +119,8 @@ class VectorView : public DenseView<T> {
     requires std::is_const_v<T>
   SPARSA_HOST_DEVICE VectorView(VectorView<Writable> x) : DenseView<T>(x) {}
 
-  VectorView& operator=(const Expression<std::remove_const_t<T>>& source)
-    requires(!std::is_const_v<T>)
-  {
-    detail::evaluate(source, *this);
+  VectorView& operator=(const Expression<std::remove_const_t<T>>& source) {
+    DenseView<T>::operator=(source);
     return *this;
   }
 

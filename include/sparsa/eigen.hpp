@@ -86,7 +86,7 @@ auto to_eigen(const A& a) {
 template <DenseOperand X>
 auto to_eigen(const X& x) {
   using T = typename X::value_type;
-  constexpr int cols = requires { x.view().stride(); } ? 1 : Eigen::Dynamic;
+  constexpr int cols = detail::StoredVector<X> ? 1 : Eigen::Dynamic;
   Eigen::Matrix<T, Eigen::Dynamic, cols> result(x.rows(), x.cols());
   if (x.device().is_gpu()) {
     const Dense<T> packed(detail::lazy(x), x.device(), Layout::col_major);

@@ -54,6 +54,9 @@ concept StoredDense = Value<ValueOf<X>> && requires(X& x) {
   { x.view() } -> std::convertible_to<DenseView<const ValueOf<X>>>;
 };
 
+template <class X>
+concept StoredVector = StoredDense<X> && requires(X& x) { x.view().stride(); };
+
 }  // namespace detail
 
 /// A dense owner, view or expression; matrix or vector.
@@ -123,11 +126,9 @@ Expression<ValueOf<X>> lazy(X&& x) {
     return std::forward<X>(x);
   } else {
     auto [view, keeper] = hold(std::forward<X>(x));
-    if constexpr (requires { view.stride(); }) {
-      return {VectorView<const ValueOf<X>>(view), std::move(keeper)};
-    } else {
-      return {DenseView<const ValueOf<X>>(view), std::move(keeper)};
-    }
+    using T = const ValueOf<X>;
+    using View = std::conditional_t<StoredVector<X>, VectorView<T>, DenseView<T>>;
+    return {View(view), std::move(keeper)};
   }
 }
 
