@@ -1,7 +1,7 @@
 // Ordering a few keys by comparing every pair. With vectors, and no branch that depends on a key,
 // that beats a sort up to a few hundred keys.
 
-#include <array>
+#include <limits>
 
 #include <hwy/highway.h>
 
@@ -12,35 +12,61 @@ namespace sparsa::cpu::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// The arrays of rank_keys must have room for their count rounded up to a multiple of this.
+/// The functions here round their counts up to at most a multiple of this, and need room for it.
 inline constexpr int rank_padding = 64;
 
 template <int Vectors, Index I>
-HWY_INLINE void rank_block(const I* keys, int count, int first, I* ranks) {
+HWY_INLINE void rank_block(const I* keys, const I* rivals, int rival_count, I base, I* ranks) {
   const hn::ScalableTag<I> d;
   hn::Vec<decltype(d)> mine[Vectors];
-  hn::Vec<decltype(d)> smaller[Vectors];
+  hn::Vec<decltype(d)> rank[Vectors];
+  HWY_UNROLL(4)
   for (int v = 0; v < Vectors; ++v) {
-    mine[v] = hn::LoadU(d, keys + first + v * hn::Lanes(d));
-    smaller[v] = hn::Zero(d);
+    mine[v] = hn::LoadU(d, keys + v * hn::Lanes(d));
+    rank[v] = hn::Set(d, base);
   }
-  for (int k = 0; k < count; ++k) {
-    const auto key = hn::Set(d, keys[k]);
-    for (int v = 0; v < Vectors; ++v) {
-      smaller[v] = hn::Sub(smaller[v], hn::VecFromMask(d, hn::Lt(key, mine[v])));
+  // Rivals come in whole groups, filled up with one that counts for nothing, because a loop of
+  // their exact number would be mispredicted.
+  const hn::CappedTag<I, 8> dg;
+  constexpr int group_size = hn::MaxLanes(dg);
+  for (int first = 0; first < rival_count; first += group_size) {
+    HWY_ALIGN I group[group_size];
+    hn::Store(hn::IfThenElse(hn::FirstN(dg, rival_count - first), hn::LoadU(dg, rivals + first),
+                             hn::Set(dg, std::numeric_limits<I>::max())),
+              dg, group);
+    asm("" : "+m"(group));  // Broadcasts from memory are cheaper than those that g++ would make.
+    HWY_UNROLL(8)
+    for (const I rival : group) {
+      HWY_UNROLL(4)
+      for (int v = 0; v < Vectors; ++v) {
+        const auto smaller = hn::Gt(mine[v], hn::Set(d, rival));
+        // Each is one instruction, with mask registers and without.
+        rank[v] = HWY_TARGET == HWY_AVX3
+                      ? hn::IfThenElse(smaller, hn::Add(rank[v], hn::Set(d, 1)), rank[v])
+                      : hn::Sub(rank[v], hn::VecFromMask(d, smaller));
+      }
     }
   }
-  for (int v = 0; v < Vectors; ++v) hn::StoreU(smaller[v], d, ranks + first + v * hn::Lanes(d));
+  HWY_UNROLL(4)
+  for (int v = 0; v < Vectors; ++v) hn::StoreU(rank[v], d, ranks + v * hn::Lanes(d));
 }
 
-/// For each key, the number of smaller ones. Equal keys get equal ranks, and leave a gap after
-/// them.
+/// For each key, `base` plus the number of rivals that are smaller.
 template <Index I>
-HWY_INLINE void rank_keys(const I* keys, int count, I* ranks) {
+HWY_INLINE void rank_among(const I* keys, int count, const I* rivals, int rival_count, I base,
+                           I* ranks) {
   const int lanes = hn::Lanes(hn::ScalableTag<I>());
-  if (count <= lanes) return rank_block<1>(keys, count, 0, ranks);
-  if (count <= 2 * lanes) return rank_block<2>(keys, count, 0, ranks);
-  for (int first = 0; first < count; first += 4 * lanes) rank_block<4>(keys, count, first, ranks);
+  if (count <= lanes) return rank_block<1>(keys, rivals, rival_count, base, ranks);
+  if (count <= 2 * lanes) return rank_block<2>(keys, rivals, rival_count, base, ranks);
+  for (int first = 0; first < count; first += 4 * lanes) {
+    rank_block<4>(keys + first, rivals, rival_count, base, ranks + first);
+  }
+}
+
+/// Among themselves. Equal keys get equal ranks, and leave a gap after them.
+template <Index I>
+HWY_INLINE void rank_keys(const I* keys, int count, I* ranks, I base = 0) {
+  rank_among(keys, count, keys, count, base, ranks);
 }
 
 }  // namespace sparsa::cpu::HWY_NAMESPACE

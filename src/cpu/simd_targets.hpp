@@ -25,9 +25,9 @@ inline std::size_t best_target_index() {
 
 }  // namespace sparsa::cpu
 
-/// The best compiled version of the function template `name<...>`, which is declared both here and
-/// in each set's namespace. Highway's own HWY_EXPORT takes no templates.
-#define SPARSA_BEST_TARGET(name, ...)                            \
-  std::to_array<decltype(&name<__VA_ARGS__>)>(                   \
-      {&HWY_STATIC_DISPATCH(name), HWY_CHOOSE_TARGET_LIST(name), \
+/// The best compiled version of the function template `name<...>`, which each set's namespace has.
+/// Highway's own HWY_EXPORT takes no templates.
+#define SPARSA_BEST_TARGET(name, ...)                                  \
+  std::to_array<decltype(&HWY_STATIC_DISPATCH(name) < __VA_ARGS__ >)>( \
+      {&HWY_STATIC_DISPATCH(name), HWY_CHOOSE_TARGET_LIST(name),       \
        HWY_CHOOSE_FALLBACK(name)})[sparsa::cpu::best_target_index()]

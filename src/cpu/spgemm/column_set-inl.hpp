@@ -34,12 +34,18 @@ class ColumnSet {
 
   I words() const { return words_; }
 
-  void insert(const I* columns, I count) {
-    insert(count, [=](I k) { return std::pair(word_of(columns[k]), bit_of(columns[k])); });
-  }
-
-  void insert(const I* words, const Word* bits, I count) {
-    insert(count, [=](I k) { return std::pair(words[k], bits[k]); });
+  /// Calls `source(insert)`, which calls `insert(word, bits)` for the columns to add.
+  template <class Source>
+  HWY_INLINE void insert_all(Source source) {
+    Word* const bits = bits_.data();
+    I* next = used_.data() + words_;
+    source([&](I word, Word mask) {
+      const Word known = bits[word];
+      bits[word] = known | mask;
+      *next = word;
+      next += known == 0 ? 1 : 0;
+    });
+    words_ = static_cast<I>(next - used_.data());
   }
 
   /// Empties the set, and returns how many columns it had.
@@ -92,21 +98,6 @@ class ColumnSet {
  private:
   std::span<I> used() { return {used_.data(), used_.data() + words_}; }
 
-  template <class Mask>
-  HWY_INLINE void insert(I count, Mask mask_at) {
-    Word* const bits = bits_.data();
-    I* const used = used_.data();
-    I words = words_;
-    for (I k = 0; k < count; ++k) {
-      const auto [word, mask] = mask_at(k);
-      const Word known = bits[word];
-      bits[word] = known | mask;
-      used[words] = word;
-      words += known == 0 ? 1 : 0;
-    }
-    words_ = words;
-  }
-
   HWY_NOINLINE void sort_words() {
     I* const sorted = spare_.data();
     if (words_ <= rank_padding) {
@@ -120,7 +111,9 @@ class ColumnSet {
       }
     } else {
       if (!word_set_) word_set_ = std::make_unique<ColumnSet>(bits_.size());
-      word_set_->insert(used_.data(), words_);
+      word_set_->insert_all([&](auto insert) {
+        for (const I word : used()) insert(word_of(word), bit_of(word));
+      });
       const PlaceByBits<I> place = word_set_->places();
       for (const I word : used()) sorted[place(word)] = word;
       word_set_->clear();

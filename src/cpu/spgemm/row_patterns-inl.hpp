@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 
 HWY_BEFORE_NAMESPACE();
 namespace sparsa::cpu::HWY_NAMESPACE {
@@ -16,40 +17,49 @@ class RowPatterns {
   /// Made on first use, as most matrices with short rows never need one.
   ColumnSet<I>& set() { return set_ ? *set_ : set_.emplace(terms_.b.cols); }
 
-  /// Puts the row's columns into the set, and returns the number of its products.
-  HWY_NOINLINE std::int64_t mark(I row) {
+  /// Puts the row's columns into the set.
+  HWY_NOINLINE void mark(I row) {
     const Terms<I> terms = terms_;
-    ColumnSet<I>& columns = set();
-    std::int64_t products = 0;
-    const I first = terms.a.offsets[row];
-    for (I p = first, end = terms.a.offsets[row + 1]; p < end; ++p) {
-      const I k = terms.a.indices[p];
-      products += terms.b.length(k);
-      if (p > first && terms.repeats(p)) continue;
-      if (masks_ != nullptr) {
-        const I* const offsets = masks_->offsets.data();
-        columns.insert(masks_->words.data() + offsets[k], masks_->bits.data() + offsets[k],
-                       offsets[k + 1] - offsets[k]);
-      } else {
-        terms.prefetch(p, terms.b.indices);
-        columns.insert(terms.b.indices + terms.b.offsets[k], terms.b.length(k));
+    const auto for_each_term = [&, first = terms.a.offsets[row],
+                                end = terms.a.offsets[row + 1]](auto body) {
+      for (I p = first; p < end; ++p) {
+        if (!terms.repeats(p) || p == first) body(p, terms.a.indices[p]);
       }
+    };
+    if (masks_ == nullptr) {
+      return set().insert_all([&, b = terms.b](auto insert) {
+        for_each_term([&](I p, I k) {
+          terms.prefetch(p, b.indices);
+          for (const I column : std::span(b.indices + b.offsets[k], b.indices + b.offsets[k + 1])) {
+            insert(word_of(column), bit_of(column));
+          }
+        });
+      });
     }
-    return products;
+    set().insert_all([&, offsets = masks_->offsets.data(), words = masks_->words.data(),
+                      bits = masks_->bits.data()](auto insert) {
+      for_each_term([&](I, I k) {
+        for (std::ptrdiff_t q = offsets[k], end = offsets[k + 1]; q < end; ++q) {
+          insert(words[q], bits[q]);
+        }
+      });
+    });
   }
 
-  HWY_INLINE I length(I row, RowKind kind, I length_before) {
+  /// The length of the row before lies just ahead of `length`.
+  HWY_INLINE void count(I row, RowKind kind, I* length) {
     switch (kind) {
       case RowKind::copied:
-        return terms_.a.length(row) == 0 ? 0
-                                         : terms_.b.length(terms_.a.indices[terms_.a.offsets[row]]);
+        *length = terms_.b.length(terms_.a.indices[terms_.a.offsets[row]]);
+        return;
       case RowKind::few:
-        return few_.count(terms_, row);
+        return few_.count(terms_, row, row + 1, length);
       case RowKind::many:
         mark(row);
-        return set_->take_count();
+        *length = set_->take_count();
+        return;
       default:
-        return length_before;
+        *length = length[-1];
     }
   }
 

@@ -1,4 +1,5 @@
-// Computes the values of rows whose columns are known, by the fastest way to find a column's place.
+// Writes the entries or only the values of a bundle of rows, by the fastest way to find a column's
+// place.
 
 #include <algorithm>
 #include <cstdint>
@@ -40,48 +41,35 @@ class PlaceTable {
   Buffer<std::uint16_t> places_;
 };
 
-/// Rows that follow each other and are like the first one.
-template <Index I>
-struct Bundle {
-  I row;
-  int rows;
-  RowKind likeness;
-
-  /// The longest one that starts at `row` and ends by `last`.
-  static Bundle at(const RowKind* kinds, I row, I last) {
-    const RowKind next = last - row > 1 ? kinds[row + 1] : RowKind::many;
-    if (next != RowKind::twin && next != RowKind::shifted) return {row, 1, next};
-    int rows = 2;
-    while (rows < bundle_rows && rows < last - row && kinds[row + rows] == next) ++rows;
-    return {row, rows, next};
-  }
-};
-
 template <class V, Index I>
 class RowValues {
  public:
   RowValues(const Factors<I>& factors, Values<V> values, RowPatterns<I>& patterns)
       : terms_(factors),
         one_row_{values.a, values.b},
+        b_row_length_(ceil_div(factors.b.nnz, factors.b.rows)),
         too_wide_(factors.too_wide),
         patterns_(patterns),
         table_(factors.b.cols) {}
 
-  /// For a row with one entry in A.
-  void scale(I row, V* HWY_RESTRICT sums, I length) const {
-    const I p = terms_.a.offsets[row];
-    const V weight = one_row_.a[p];
-    const V* const factors = one_row_.b + terms_.b.offsets[terms_.a.indices[p]];
-    for (I k = 0; k < length; ++k) sums[k] = V{} + times(weight, factors[k]);
-  }
-
-  template <class Place>
-  HWY_INLINE void sum(I row, Place place, V* sums, I length) const {
-    accumulate(terms_, row, one_row_, place, sums, length);
-  }
-
   /// Each row of the bundle has `length` columns and sums, which follow those of the row before.
-  HWY_INLINE void sum(Bundle<I> bundle, const I* columns, V* sums, I length) {
+  HWY_INLINE void write_entries(Bundle<I> bundle, I* columns, V* sums, I length) {
+    if (bundle.rows == 1 && bundle.kind == RowKind::many) {
+      return write_many(bundle.row, columns, sums, length);
+    }
+    patterns_.write_columns(bundle.row, bundle.kind, columns, length);
+    for (I r = 1; r < bundle.rows; ++r) {
+      const I shift = bundle.likeness == RowKind::shifted ? r : 0;
+      patterns_.copy_shifted(columns, length, shift, columns + r * length);
+    }
+    write_values(bundle, columns, sums, length);
+  }
+
+  HWY_INLINE void write_values(Bundle<I> bundle, const I* columns, V* sums, I length) {
+    if (bundle.kind == RowKind::copied) {
+      const I p = terms_.a.offsets[bundle.row];
+      return scale(one_row_.a[p], one_row_.b + terms_.b.offsets[terms_.a.indices[p]], length, sums);
+    }
     if (bundle.rows > 1 && length <= longest_bundled && table_.assign(columns, length)) {
       return bundle.likeness == RowKind::twin
                  ? sum_together<RowKind::twin>(bundle, sums, length)
@@ -96,9 +84,27 @@ class RowValues {
   /// Keeps a bundle's sums within the second-level cache.
   static constexpr I longest_bundled = (256 << 10) / sizeof(Lanes<V>);
 
+  HWY_NOINLINE void write_many(I row, I* columns, V* sums, I length) {
+    patterns_.mark(row);
+    ColumnSet<I>& set = patterns_.set();
+    // Listing the columns first makes each product cheaper, but mispredicts a branch a word.
+    const std::int64_t likely_products = terms_.a.length(row) * b_row_length_;
+    if (likely_products > 16 * std::int64_t{set.words()} + 4 * std::int64_t{length}) {
+      set.take_columns(columns);
+      return sum_alone(row, columns, sums, length);
+    }
+    const auto place_and_note = [columns, place = set.places()](I column) {
+      const I at = place(column);
+      columns[at] = column;
+      return at;
+    };
+    accumulate(terms_, row, one_row_, place_and_note, sums, length);
+    set.clear();
+  }
+
   HWY_NOINLINE void sum_alone(I row, const I* columns, V* sums, I length) {
-    if (table_.assign(columns, length)) return sum(row, table_.lookup(), sums, length);
-    const auto sum_by = [&](auto place) { sum(row, place, sums, length); };
+    const auto sum_by = [&](auto place) { accumulate(terms_, row, one_row_, place, sums, length); };
+    if (table_.assign(columns, length)) return sum_by(table_.lookup());
     if (!too_wide_) return patterns_.set().with_places_of(columns, length, sum_by);
     sum_by([=](I column) { return lower_bound(columns, I{0}, length, column); });
   }
@@ -119,6 +125,7 @@ class RowValues {
 
   Terms<I> terms_;
   OneRow<V> one_row_;
+  std::int64_t b_row_length_;  // On average.
   bool too_wide_;
   RowPatterns<I>& patterns_;
   PlaceTable<I> table_;

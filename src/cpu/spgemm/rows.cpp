@@ -1,5 +1,7 @@
 #include "cpu/spgemm/rows.hpp"
 
+#include <numeric>
+
 #include "core/instantiate.hpp"
 #include "cpu/simd_targets.hpp"
 
@@ -13,6 +15,7 @@
 #include "cpu/spgemm/few_products-inl.hpp"
 #include "cpu/spgemm/column_set-inl.hpp"
 #include "cpu/spgemm/accumulate-inl.hpp"
+#include "cpu/spgemm/bundles-inl.hpp"
 #include "cpu/spgemm/row_patterns-inl.hpp"
 #include "cpu/spgemm/row_values-inl.hpp"
 // clang-format on
@@ -20,107 +23,101 @@
 HWY_BEFORE_NAMESPACE();
 namespace sparsa::cpu::HWY_NAMESPACE {
 
+/// Returns the sum of the lengths.
+template <Index I, class OnBatch>
+std::int64_t count_task(const Schedule<I>& schedule, std::int64_t task, RowPatterns<I>& patterns,
+                        I* lengths, OnBatch on_batch) {
+  for_each_stretch(schedule, task, on_batch, [&](Bundle<I> bundle) {
+    I* const length = lengths + bundle.row;
+    patterns.count(bundle.row, bundle.kind, length);
+    for (int r = 1; r < bundle.rows; ++r) length[r] = length[0];
+  });
+  return std::reduce(lengths + schedule.task_rows[task], lengths + schedule.task_rows[task + 1],
+                     std::int64_t{0});
+}
+
 template <Index I>
 void count_rows(const Factors<I>& factors, TaskQueue& queue, I* lengths, std::int64_t* task_sizes) {
-  const Schedule<I>& schedule = *factors.schedule;
+  const Terms<I> terms(factors);
   RowPatterns<I> patterns(factors);
+  const auto on_batch = [&](I first, I last) {
+    patterns.few().count(terms, first, last, lengths + first);
+  };
   while (const auto task = queue.next()) {
-    std::int64_t size = 0;
-    I length = 0;
-    for (I row = schedule.task_rows[*task], last = schedule.task_rows[*task + 1]; row < last;
-         ++row) {
-      length = patterns.length(row, schedule.kinds.data()[row], length);
-      lengths[row] = length;
-      size += length;
-    }
-    task_sizes[*task] = size;
+    task_sizes[*task] = count_task(*factors.schedule, *task, patterns, lengths, on_batch);
   }
 }
 
 template <class V, Index I>
-class RowWriter {
- public:
-  RowWriter(const Factors<I>& factors, Values<V> values)
-      : terms_(factors), values_(values), patterns_(factors), sums_(factors, values, patterns_) {}
-
-  HWY_INLINE void write(Bundle<I> bundle, RowKind kind, I* columns, V* sums, I length) {
-    if (bundle.rows == 1 && kind == RowKind::few) {
-      return patterns_.few().write_entries(terms_, bundle.row,
-                                           Values<V>{values_.a, values_.b, sums}, columns, length);
-    }
-    if (bundle.rows == 1 && kind == RowKind::many) return write_many(bundle, columns, sums, length);
-
-    patterns_.write_columns(bundle.row, kind, columns, length);
-    for (I r = 1; r < bundle.rows; ++r) {
-      const I shift = bundle.likeness == RowKind::shifted ? r : 0;
-      patterns_.copy_shifted(columns, length, shift, columns + r * length);
-    }
-    rewrite(bundle, kind, columns, sums, length);
-  }
-
-  HWY_INLINE void rewrite(Bundle<I> bundle, RowKind kind, const I* columns, V* sums, I length) {
-    if (kind == RowKind::copied) return sums_.scale(bundle.row, sums, length);
-    sums_.sum(bundle, columns, sums, length);
-  }
-
- private:
-  HWY_NOINLINE void write_many(Bundle<I> bundle, I* columns, V* sums, I length) {
-    const std::int64_t products = patterns_.mark(bundle.row);
-    ColumnSet<I>& set = patterns_.set();
-    // Listing the columns first makes each product cheaper, but mispredicts a branch a word.
-    if (products > 16 * std::int64_t{set.words()} + 4 * std::int64_t{length}) {
-      set.take_columns(columns);
-      return sums_.sum(bundle, columns, sums, length);
-    }
-    const auto place_and_note = [columns, place = set.places()](I column) {
-      const I at = place(column);
-      columns[at] = column;
-      return at;
-    };
-    sums_.sum(bundle.row, place_and_note, sums, length);
-    set.clear();
-  }
-
-  Terms<I> terms_;
-  Values<V> values_;
-  RowPatterns<I> patterns_;
-  RowValues<V, I> sums_;
-};
-
-/// Calls `body(bundle, kind of its first row)` for the rows of a task.
-template <Index I, class Body>
-HWY_INLINE void for_each_bundle(const Schedule<I>& schedule, std::int64_t task, Body body) {
-  const RowKind* const kinds = schedule.kinds.data();
-  for (I row = schedule.task_rows[task], last = schedule.task_rows[task + 1]; row < last;) {
-    const auto bundle = Bundle<I>::at(kinds, row, last);
-    body(bundle, kinds[row]);
-    row += bundle.rows;
+void draft_rows(const Factors<I>& factors, TaskQueue& queue, I* lengths, std::int64_t* task_sizes,
+                Values<V> values, Drafts<V, I>& drafts) {
+  const Terms<I> terms(factors);
+  RowPatterns<I> patterns(factors);
+  auto room = drafts.take_room();
+  bool full = false;
+  const auto on_batch = [&](I first, I last) {
+    if (full) return patterns.few().count(terms, first, last, lengths + first);
+    const int entries =
+        patterns.few().write_entries(terms, first, last, Values<V>{values.a, values.b, room.values},
+                                     room.columns, room.size, lengths + first);
+    full = entries > room.size;
+    if (!full) room.drop_front(entries);
+  };
+  while (const auto task = queue.next()) {
+    const auto before = room;
+    task_sizes[*task] = count_task(*factors.schedule, *task, patterns, lengths, on_batch);
+    drafts.of_task(*task) = {before.columns, before.values, before.size - room.size};
   }
 }
 
 template <class V, Index I>
 void fill_rows(const Factors<I>& factors, TaskQueue& queue, const std::int64_t* task_starts,
-               I* ends, I* indices, Values<V> values) {
-  RowWriter<V, I> writer(factors, values);
+               I* ends, I* indices, Values<V> values, Drafts<V, I>& drafts) {
+  const Terms<I> terms(factors);
+  RowPatterns<I> patterns(factors);
+  RowValues<V, I> sums(factors, values, patterns);
   while (const auto task = queue.next()) {
     I start = static_cast<I>(task_starts[*task]);
-    for_each_bundle(*factors.schedule, *task, [&](Bundle<I> bundle, RowKind kind) {
+    auto draft = drafts.of_task(*task);
+    const auto on_batch = [&](I first, I last) {
+      const I entries = std::reduce(ends + first, ends + last);
+      if (draft.size > 0) {
+        std::copy_n(draft.columns, entries, indices + start);
+        std::copy_n(draft.values, entries, values.c + start);
+        draft.drop_front(entries);
+      } else if (entries > 0) {
+        patterns.few().write_entries(terms, first, last,
+                                     Values<V>{values.a, values.b, values.c + start},
+                                     indices + start, entries, ends + first);
+      }
+      for (I row = first; row < last; ++row) ends[row] = start += ends[row];
+    };
+    for_each_stretch(*factors.schedule, *task, on_batch, [&](Bundle<I> bundle) {
       const I length = ends[bundle.row];
-      if (length > 0) writer.write(bundle, kind, indices + start, values.c + start, length);
-      for (I r = 0; r < bundle.rows; ++r) ends[bundle.row + r] = start += length;
+      if (length > 0) sums.write_entries(bundle, indices + start, values.c + start, length);
+      for (int r = 0; r < bundle.rows; ++r) ends[bundle.row + r] = start += length;
     });
   }
 }
 
 template <class V, Index I>
 void refill_rows(const Factors<I>& factors, TaskQueue& queue, Pattern<I> c, Values<V> values) {
-  RowWriter<V, I> writer(factors, values);
+  const Terms<I> terms(factors);
+  RowPatterns<I> patterns(factors);
+  RowValues<V, I> sums(factors, values, patterns);
+  const auto on_bundle = [&](Bundle<I> bundle) {
+    const I start = c.offsets[bundle.row];
+    const I length = c.length(bundle.row);
+    if (length > 0) sums.write_values(bundle, c.indices + start, values.c + start, length);
+  };
+  const auto on_batch = [&](I first, I last) {
+    if (c.nnz - c.offsets[last] >= rank_padding) {
+      return patterns.few().write_values(terms, first, last, values, c);
+    }
+    for (I row = first; row < last; ++row) on_bundle({row, 1, RowKind::few, RowKind::few});
+  };
   while (const auto task = queue.next()) {
-    for_each_bundle(*factors.schedule, *task, [&](Bundle<I> bundle, RowKind kind) {
-      const I start = c.offsets[bundle.row];
-      const I length = c.length(bundle.row);
-      if (length > 0) writer.rewrite(bundle, kind, c.indices + start, values.c + start, length);
-    });
+    for_each_stretch(*factors.schedule, *task, on_batch, on_bundle);
   }
 }
 
@@ -136,24 +133,16 @@ void count_rows(const Factors<I>& factors, TaskQueue& queue, I* lengths, std::in
 }
 
 template <class V, Index I>
-void fill_rows(const Factors<I>& factors, TaskQueue& queue, const std::int64_t* task_starts,
-               I* ends, I* indices, Values<V> values) {
-  SPARSA_BEST_TARGET(fill_rows, V, I)(factors, queue, task_starts, ends, indices, values);
-}
-
-template <class V, Index I>
-void refill_rows(const Factors<I>& factors, TaskQueue& queue, Pattern<I> c, Values<V> values) {
-  SPARSA_BEST_TARGET(refill_rows, V, I)(factors, queue, c, values);
+RowPasses<V, I> RowPasses<V, I>::best() {
+  return {SPARSA_BEST_TARGET(draft_rows, V, I), SPARSA_BEST_TARGET(fill_rows, V, I),
+          SPARSA_BEST_TARGET(refill_rows, V, I)};
 }
 
 #define SPARSA_INSTANTIATE_COUNT(I) \
   template void count_rows(const Factors<I>&, TaskQueue&, I*, std::int64_t*);
 SPARSA_FOR_EACH_INDEX(SPARSA_INSTANTIATE_COUNT)
 
-#define SPARSA_INSTANTIATE(T, I)                                                      \
-  template void fill_rows(const Factors<I>&, TaskQueue&, const std::int64_t*, I*, I*, \
-                          Values<Native<Backend, T>>);                                \
-  template void refill_rows(const Factors<I>&, TaskQueue&, Pattern<I>, Values<Native<Backend, T>>);
+#define SPARSA_INSTANTIATE(T, I) template struct RowPasses<Native<Backend, T>, I>;
 SPARSA_FOR_EACH_VALUE_AND_INDEX(SPARSA_INSTANTIATE)
 
 }  // namespace sparsa::cpu

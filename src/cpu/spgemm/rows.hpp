@@ -5,6 +5,7 @@
 
 #include "core/backend.hpp"
 #include "core/native.hpp"
+#include "cpu/spgemm/drafts.hpp"
 #include "cpu/spgemm/row_masks.hpp"
 #include "cpu/spgemm/schedule.hpp"
 #include "cpu/tasks.hpp"
@@ -32,13 +33,21 @@ struct Values {
 template <Index I>
 void count_rows(const Factors<I>& factors, TaskQueue& queue, I* lengths, std::int64_t* task_sizes);
 
-/// Writes the entries. `ends` has the rows' lengths, which become the offsets of their ends.
 template <class V, Index I>
-void fill_rows(const Factors<I>& factors, TaskQueue& queue, const std::int64_t* task_starts,
-               I* ends, I* indices, Values<V> values);
+struct RowPasses {
+  /// The versions for this processor.
+  static RowPasses best();
 
-/// Writes the values alone, given the pattern of the product. Takes rows of any kind and width.
-template <class V, Index I>
-void refill_rows(const Factors<I>& factors, TaskQueue& queue, Pattern<I> c, Values<V> values);
+  /// Does what count_rows does, and keeps drafts.
+  void (*draft)(const Factors<I>& factors, TaskQueue& queue, I* lengths, std::int64_t* task_sizes,
+                Values<V> values, Drafts<V, I>& drafts);
+
+  /// Writes the entries. `ends` has the rows' lengths, which become the offsets of their ends.
+  void (*fill)(const Factors<I>& factors, TaskQueue& queue, const std::int64_t* task_starts,
+               I* ends, I* indices, Values<V> values, Drafts<V, I>& drafts);
+
+  /// Writes the values alone, given the pattern of the product. Takes rows of any kind and width.
+  void (*refill)(const Factors<I>& factors, TaskQueue& queue, Pattern<I> c, Values<V> values);
+};
 
 }  // namespace sparsa::cpu

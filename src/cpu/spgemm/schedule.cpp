@@ -1,6 +1,7 @@
 #include "cpu/spgemm/schedule.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "core/instantiate.hpp"
 #include "cpu/row_parts.hpp"
@@ -12,6 +13,8 @@ namespace {
 /// In products: about 30 microseconds, which pays for waking a thread and evens out the finish.
 constexpr std::int64_t task_cost = 1 << 14;
 constexpr std::int64_t cost_of_a_row = 12;
+/// Shorter rows of B are often twins by chance, which only upsets the branch predictor.
+constexpr int shortest_useful_twin = 8;
 
 template <Index I>
 Likeness likeness(Pattern<I> a, I row) {
@@ -46,7 +49,8 @@ template <Index I>
 struct Part {
   std::vector<I> task_rows;
   std::int64_t cost = 0;
-  std::int64_t products_in_many = 0;
+  std::int64_t products_in_few = 0;
+  std::int64_t work_in_many = 0;
 };
 
 template <Index I>
@@ -54,14 +58,16 @@ Part<I> schedule_part(Pattern<I> a, Pattern<I> b, const Likeness* b_likeness, I 
                       RowKind* kinds) {
   // A task has to work out its first row afresh, so it ends among like rows only when it is long.
   constexpr I rows_to_pay_for_a_start = 64;
+  constexpr std::int64_t products_to_pay_for_a_bundle = 20;
   Part<I> part;
   std::int64_t products = 0;
   std::int64_t task_end = 0;
   I task_start = first;
   for (I row = first; row < last; ++row) {
     const I length = a.length(row);
-    Likeness like =
-        row > first && length > 1 ? product_likeness(a, b_likeness, row) : Likeness::none;
+    // Like rows have equal products, so those of the row before tell whether it pays to look.
+    const bool may_follow = products >= products_to_pay_for_a_bundle && length > 1;
+    Likeness like = may_follow ? product_likeness(a, b_likeness, row) : Likeness::none;
     if (like == Likeness::none) {
       products = 0;
       for (I p = a.offsets[row]; p < a.offsets[row + 1]; ++p) products += b.length(a.indices[p]);
@@ -75,11 +81,12 @@ Part<I> schedule_part(Pattern<I> a, Pattern<I> b, const Likeness* b_likeness, I 
     }
     RowKind kind = like == Likeness::twin ? RowKind::twin : RowKind::shifted;
     if (like == Likeness::none) {
-      const RowKind by_count = products <= most_few_products ? RowKind::few : RowKind::many;
-      kind = length <= 1 ? RowKind::copied : by_count;
+      const RowKind if_not_few = length == 1 ? RowKind::copied : RowKind::many;
+      kind = greater(products, length) <= most_few_products ? RowKind::few : if_not_few;
     }
     kinds[row] = kind;
-    part.products_in_many += kind == RowKind::many ? products : 0;
+    part.products_in_few += kind == RowKind::few ? products : 0;
+    part.work_in_many += kind == RowKind::many ? products + length : 0;
     part.cost += products + length + cost_of_a_row;
   }
   return part;
@@ -89,9 +96,15 @@ Part<I> schedule_part(Pattern<I> a, Pattern<I> b, const Likeness* b_likeness, I 
 
 template <Index I>
 Schedule<I>::Schedule(Pattern<I> a, Pattern<I> b) : kinds(a.rows, Device::cpu()) {
-  if (a.nnz >= b.rows) {
+  if (a.nnz >= b.rows && b.nnz > std::int64_t{4} * b.rows) {
     b_likeness = {b.rows, Device::cpu()};
-    for_each_row(b, [b, out = b_likeness.data()](I row) { out[row] = likeness(b, row); });
+    for_each_row(b, [b, out = b_likeness.data()](I row) {
+      const Likeness like = likeness(b, row);
+      out[row] =
+          like == Likeness::twin && b.length(row) < shortest_useful_twin ? Likeness::none : like;
+    });
+    b_has_twins =
+        std::memchr(b_likeness.data(), static_cast<int>(Likeness::twin), b.rows) != nullptr;
   }
 
   const int part_total = part_count(a);
@@ -105,7 +118,8 @@ Schedule<I>::Schedule(Pattern<I> a, Pattern<I> b) : kinds(a.rows, Device::cpu())
   for (const Part<I>& part : parts) {
     task_rows.insert(task_rows.end(), part.task_rows.begin(), part.task_rows.end());
     cost += part.cost;
-    products_in_many += part.products_in_many;
+    products_in_few += part.products_in_few;
+    work_in_many += part.work_in_many;
   }
   task_rows.push_back(a.rows);
   threads = part_count(cost);

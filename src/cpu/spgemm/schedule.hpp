@@ -19,8 +19,8 @@ enum class Likeness : std::uint8_t {
 };
 
 enum class RowKind : std::uint8_t {
-  copied,   ///< At most one entry in A: a multiple of a row of B.
-  few,      ///< At most `most_few_products` products.
+  copied,   ///< One entry in A, and more than few products: a multiple of a row of B.
+  few,      ///< At most `most_few_products` products, and no more entries in A.
   many,     ///< Any other row.
   twin,     ///< The pattern of the row before, which is in the same task.
   shifted,  ///< That pattern with each column greater by one.
@@ -34,10 +34,12 @@ struct Schedule {
 
   std::int64_t tasks() const { return std::ssize(task_rows) - 1; }
 
-  Buffer<Likeness> b_likeness;  ///< Empty where A uses too little of B to pay for it.
+  Buffer<Likeness> b_likeness;  ///< Empty where B is too sparse, or too little used, to pay.
+  bool b_has_twins = false;
   Buffer<RowKind> kinds;
-  std::vector<I> task_rows;           ///< Task t has the rows from [t] up to [t + 1].
-  std::int64_t products_in_many = 0;  ///< In the rows of that kind.
+  std::vector<I> task_rows;  ///< Task t has the rows from [t] up to [t + 1].
+  std::int64_t products_in_few = 0;
+  std::int64_t work_in_many = 0;  ///< Products and entries of A, in the rows of that kind.
   int threads = 1;
 };
 

@@ -28,30 +28,31 @@ class Product {
  public:
   Product(Pattern<I> a, Pattern<I> b) : a_(a), b_(b), schedule_(a, b) {
     too_wide_ = too_wide(b, schedule_.threads);
-    if (too_wide_ && schedule_.products_in_many > 0) {
+    if (too_wide_ && schedule_.work_in_many > 0) {
       // Two columns that were neighbours still are, so the likeness of rows holds.
       b_ = used_columns_.emplace(b).pattern();
       too_wide_ = false;
     }
-    masks_ = RowMasks<I>::if_worthwhile(b_, schedule_.products_in_many);
+    masks_ = RowMasks<I>::if_worthwhile(b_, schedule_.work_in_many);
   }
 
-  /// Writes the length of each row, and returns their sum.
-  std::int64_t count(I* lengths) {
+  const Schedule<I>& schedule() const { return schedule_; }
+
+  /// Runs `pass(factors, queue, task_sizes)` on each thread, and returns the sum of the sizes.
+  template <class Pass>
+  std::int64_t count(Pass pass) {
     task_starts_.resize(schedule_.tasks() + 1);
-    run_workers(schedule_.tasks(), schedule_.threads, [&](TaskQueue& queue) {
-      count_rows(factors(), queue, lengths, task_starts_.data() + 1);
-    });
+    run_workers(schedule_.tasks(), schedule_.threads,
+                [&](TaskQueue& queue) { pass(factors(), queue, task_starts_.data() + 1); });
     std::inclusive_scan(task_starts_.begin(), task_starts_.end(), task_starts_.begin());
     return task_starts_.back();
   }
 
-  /// Turns the lengths into the offsets of the rows' ends, and writes the entries.
-  template <class V>
-  void fill(I* lengths, I* indices, Values<V> values) const {
-    run_workers(schedule_.tasks(), schedule_.threads, [&](TaskQueue& queue) {
-      fill_rows(factors(), queue, task_starts_.data(), lengths, indices, values);
-    });
+  /// Runs `pass(factors, queue, task_starts)`, which writes `indices`, on each thread.
+  template <class Pass>
+  void fill(I* indices, Pass pass) const {
+    run_workers(schedule_.tasks(), schedule_.threads,
+                [&](TaskQueue& queue) { pass(factors(), queue, task_starts_.data()); });
     if (used_columns_) used_columns_->restore(indices, static_cast<I>(task_starts_.back()));
   }
 
@@ -69,32 +70,40 @@ class Product {
   std::vector<std::int64_t> task_starts_;
 };
 
-template <Value T>
-auto native_values(Backend backend, const T* a, const T* b, T* c) {
-  return Values<Native<Backend, T>>{native(backend, a), native(backend, b), native(backend, c)};
-}
-
 }  // namespace
 
 template <Value T, Index I>
 Csr<T, I> spgemm(Backend backend, CsrView<const T, I> a, CsrView<const T, I> b) {
+  using V = Native<Backend, T>;
+  const auto passes = RowPasses<V, I>::best();
   Product<I> product(pattern(a), pattern(b));
+  constexpr std::int64_t always_affordable = (3 << 20) / (sizeof(T) + sizeof(I));
+  Drafts<V, I> drafts(product.schedule(), a.nnz() + b.nnz() + always_affordable);
+
   Buffer<I> offsets(a.rows() + 1, backend.device);
   offsets.data()[0] = 0;
-  const std::int64_t nnz = product.count(offsets.data() + 1);
+  I* const lengths = offsets.data() + 1;
+  Values<V> values{native(backend, a.values()), native(backend, b.values()), nullptr};
+  const std::int64_t nnz = product.count([&](const auto& factors, TaskQueue& queue, auto* sizes) {
+    passes.draft(factors, queue, lengths, sizes, values, drafts);
+  });
   detail::check_sizes<I>(a.rows(), b.cols(), nnz);
 
   Buffer<I> indices(nnz, backend.device);
-  Buffer<T> values(nnz, backend.device);
-  product.fill(offsets.data() + 1, indices.data(),
-               native_values(backend, a.values(), b.values(), values.data()));
-  return {unchecked, a.rows(), b.cols(), std::move(offsets), std::move(indices), std::move(values)};
+  Buffer<T> sums(nnz, backend.device);
+  values.c = native(backend, sums.data());
+  product.fill(indices.data(), [&](const auto& factors, TaskQueue& queue, const auto* starts) {
+    passes.fill(factors, queue, starts, lengths, indices.data(), values, drafts);
+  });
+  return {unchecked, a.rows(), b.cols(), std::move(offsets), std::move(indices), std::move(sums)};
 }
 
 template <Index I>
 std::int64_t spgemm_nnz(Backend backend, Pattern<I> a, Pattern<I> b) {
   Buffer<I> lengths(a.rows, backend.device);
-  return Product<I>(a, b).count(lengths.data());
+  return Product<I>(a, b).count([&](const auto& factors, TaskQueue& queue, auto* sizes) {
+    count_rows(factors, queue, lengths.data(), sizes);
+  });
 }
 
 template <Value T, Index I>
@@ -102,9 +111,11 @@ void spgemm_values(Backend backend, CsrView<const T, I> a, CsrView<const T, I> b
   const Schedule<I> schedule(pattern(a), pattern(b));
   const Factors<I> factors{pattern(a), pattern(b), &schedule, nullptr,
                            too_wide(pattern(b), schedule.threads)};
+  using V = Native<Backend, T>;
+  const Values<V> values{native(backend, a.values()), native(backend, b.values()),
+                         native(backend, c.values())};
   run_workers(schedule.tasks(), schedule.threads, [&](TaskQueue& queue) {
-    refill_rows(factors, queue, pattern(c),
-                native_values(backend, a.values(), b.values(), c.values()));
+    RowPasses<V, I>::best().refill(factors, queue, pattern(c), values);
   });
 }
 

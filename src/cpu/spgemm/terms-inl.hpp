@@ -21,29 +21,43 @@ HWY_INLINE Complex<R, Alignment> times(Complex<R, Alignment> x, Complex<R, Align
   return {z[0], z[1]};
 }
 
+template <class V, class Count>
+HWY_INLINE void scale(V weight, const V* HWY_RESTRICT factors, Count count,
+                      V* HWY_RESTRICT products) {
+  std::ptrdiff_t k = 0;
+  if constexpr (RealValue<V>) {
+    const hn::CappedTag<V, 8> d;
+    for (; k + std::ptrdiff_t{hn::MaxLanes(d)} <= count; k += hn::MaxLanes(d)) {
+      hn::StoreU(hn::Mul(hn::Set(d, weight), hn::LoadU(d, factors + k)), d, products + k);
+    }
+  }
+  for (; k < count; ++k) products[k] = times(weight, factors[k]);
+}
+
 template <Index I>
 struct Terms {
   Pattern<I> a;
   Pattern<I> b;
-  const Likeness* b_likeness;
+  const Likeness* b_likeness;  ///< Null if no rows of B are twins.
 
   explicit Terms(const Factors<I>& factors)
-      : a(factors.a), b(factors.b), b_likeness(factors.schedule->b_likeness.data()) {}
+      : a(factors.a),
+        b(factors.b),
+        b_likeness(factors.schedule->b_has_twins ? factors.schedule->b_likeness.data() : nullptr) {}
 
-  /// Whether entry p of A, which is not the first of its row, selects the same columns as p - 1.
+  /// Whether entry p of A selects the same columns as entry p - 1.
   bool repeats(I p) const {
-    return b_likeness != nullptr && b_likeness[a.indices[p]] == Likeness::twin &&
+    return b_likeness != nullptr && b_likeness[a.indices[p]] == Likeness::twin && p > 0 &&
            a.indices[p] == a.indices[p - 1] + 1;
   }
 
   /// Starts loading what entries after p will select from these arrays, which run alongside B's
   /// indices. The processor cannot foresee that, and waits for memory on a scattered matrix.
-  template <class... Elements>
+  template <I Distance = 16, class... Elements>
   HWY_INLINE void prefetch(I p, const Elements*... arrays) const {
-    constexpr I distance = 10;
-    if (p >= a.nnz - 2 * distance) return;
-    __builtin_prefetch(b.offsets + a.indices[p + 2 * distance]);
-    const I k = a.indices[p + distance];
+    if (p >= a.nnz - 2 * Distance) return;
+    __builtin_prefetch(b.offsets + a.indices[p + 2 * Distance]);
+    const I k = a.indices[p + Distance];
     const I first = b.offsets[k];
     const I last = b.offsets[k + 1];
     (__builtin_prefetch(arrays + first), ...);
