@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <limits>
 
+#include <sparsa/plan.hpp>
 #include <sparsa/spgemm.hpp>
 
 #include "support/compare.hpp"
 #include "support/devices.hpp"
+#include "support/generate.hpp"
 #include "support/typed.hpp"
 
 namespace sparsa::test {
@@ -36,8 +39,20 @@ void check_product(const Reference& a, const Reference& b, Device device) {
     if (!narrow_indices && !wide_indices) return;
     const Reference expected = product(rounded<T>(a), rounded<T>(b));
     const auto check = [&]<class I>(I) {
-      const Reference c = download(upload<T, I>(a, device) * upload<T, I>(b, device));
-      EXPECT_TRUE(close(c, expected, scale, epsilon<T>)) << 8 * sizeof(I) << "-bit indices";
+      SCOPED_TRACE(sizeof(I) == 4 ? "32-bit indices" : "64-bit indices");
+      const auto left = upload<T, I>(a, device);
+      const auto right = upload<T, I>(b, device);
+      const Reference c = download(left * right);
+      EXPECT_TRUE(close(c, expected, scale, epsilon<T>));
+      if (is_emulated(device)) return;
+
+      EXPECT_EQ(product_nnz(left, right), expected.nnz());
+      auto refilled = upload<T, I>(filled(expected, std::nan("")), device);
+      plan_product(left, right).multiply(left, right, refilled.view());
+      // Only the CPU adds the terms in one order whichever kernel runs.
+      EXPECT_TRUE(device.is_gpu() ? close(download(refilled), expected, scale, epsilon<T>)
+                                  : same(download(refilled), c))
+          << "through a plan";
     };
     if (narrow_indices && !needs_64_bits) check(std::int32_t{});
     if (wide_indices || needs_64_bits) check(std::int64_t{});

@@ -83,6 +83,16 @@ TEST(SpgemmOnCpu, RowsThatAreShiftedInOnlyOneFactor) {
   check_product(stencil, make.full(120, 9), cpu);
 }
 
+TEST(SpgemmOnCpu, ShortRowsWithMoreResultsThanTheFirstPassCanKeep) {
+  Generator make;
+  const Reference a = rounded<double>(make.scattered(20'000, 50, {0, 6}));
+  const Reference b = rounded<double>(make.scattered(50, 9000, {6, 12}));
+  for (const int threads : {1, 3}) {
+    const ThreadCount count(threads);
+    EXPECT_TRUE(is_product(download(upload(a, cpu) * upload(b, cpu)), a, b, epsilon<double>));
+  }
+}
+
 TEST(SpgemmOnCpu, TwinRowsTooLongToShareLanes) {
   Generator make;
   check_product(make.full(3, 6), make.scattered(6, 200'000, {12'000, 16'000}), cpu);

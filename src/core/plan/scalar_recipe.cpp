@@ -109,7 +109,7 @@ class ScalarRecipe final : public Recipe<T, I> {
     const auto right = b_.gather(b);
     dispatch(a.device(), [&](auto backend) {
       if constexpr (std::same_as<decltype(backend), cpu::Backend>) {
-        spgemm_values(backend, left.view, right.view, c);
+        spgemm_values(backend, cpu_plan_, left.view, right.view, c);
       } else {
         spgemm_values(backend, gpu_plan_, left.view, right.view, c);
       }
@@ -117,7 +117,7 @@ class ScalarRecipe final : public Recipe<T, I> {
   }
 
   std::size_t bytes() const override {
-    return a_.bytes() + b_.bytes() + gpu_plan_.bytes + result_.bytes();
+    return a_.bytes() + b_.bytes() + cpu_plan_.bytes() + gpu_plan_.bytes + result_.bytes();
   }
 
  private:
@@ -125,7 +125,7 @@ class ScalarRecipe final : public Recipe<T, I> {
     if (a.nnz() == 0 || b.nnz() == 0) return {a.rows(), b.cols(), a.device()};
     return dispatch(a.device(), [&](auto backend) {
       if constexpr (std::same_as<decltype(backend), cpu::Backend>) {
-        return spgemm(backend, a, b);
+        return spgemm(backend, a, b, cpu_plan_);
       } else {
         return spgemm(backend, a, b, gpu_plan_);
       }
@@ -134,6 +134,7 @@ class ScalarRecipe final : public Recipe<T, I> {
 
   Factor<T, I> a_;
   Factor<T, I> b_;
+  cpu::Schedule<I> cpu_plan_;
   gpu::SpgemmPlan<I> gpu_plan_;
   KnownPattern<I> result_;
 };

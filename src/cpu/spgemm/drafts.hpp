@@ -27,8 +27,8 @@ class Drafts {
 
   /// Takes no more than `most_entries`.
   Drafts(const Schedule<I>& schedule, std::int64_t most_entries)
-      : share_(std::min(schedule.products_in_few, most_entries / schedule.threads)),
-        columns_(share_ * schedule.threads, Device::cpu()),
+      : share_(std::min(schedule.products_in_few, most_entries / schedule.threads())),
+        columns_(share_ * schedule.threads(), Device::cpu()),
         values_(columns_.size(), Device::cpu()),
         tasks_(schedule.tasks()) {}
 

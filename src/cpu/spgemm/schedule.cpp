@@ -114,7 +114,6 @@ Schedule<I>::Schedule(Pattern<I> a, Pattern<I> b) : kinds(a.rows, Device::cpu())
                                 first_row(a, part + 1, part_total), kinds.data());
   });
 
-  std::int64_t cost = 0;
   for (const Part<I>& part : parts) {
     task_rows.insert(task_rows.end(), part.task_rows.begin(), part.task_rows.end());
     cost += part.cost;
@@ -122,7 +121,11 @@ Schedule<I>::Schedule(Pattern<I> a, Pattern<I> b) : kinds(a.rows, Device::cpu())
     work_in_many += part.work_in_many;
   }
   task_rows.push_back(a.rows);
-  threads = part_count(cost);
+}
+
+template <Index I>
+int Schedule<I>::threads() const {
+  return part_count(cost);
 }
 
 #define SPARSA_INSTANTIATE(I) template struct Schedule<I>;

@@ -32,6 +32,11 @@ template <Index I>
 struct Schedule {
   Schedule(Pattern<I> a, Pattern<I> b);
 
+  /// An empty one, to assign to.
+  Schedule() = default;
+
+  int threads() const;
+  std::size_t bytes() const { return b_likeness.bytes() + kinds.bytes(); }
   std::int64_t tasks() const { return std::ssize(task_rows) - 1; }
 
   Buffer<Likeness> b_likeness;  ///< Empty where B is too sparse, or too little used, to pay.
@@ -40,7 +45,7 @@ struct Schedule {
   std::vector<I> task_rows;  ///< Task t has the rows from [t] up to [t + 1].
   std::int64_t products_in_few = 0;
   std::int64_t work_in_many = 0;  ///< Products and entries of A, in the rows of that kind.
-  int threads = 1;
+  std::int64_t cost = 0;
 };
 
 }  // namespace sparsa::cpu

@@ -26,8 +26,9 @@ bool too_wide(Pattern<I> b, int threads) {
 template <Index I>
 class Product {
  public:
-  Product(Pattern<I> a, Pattern<I> b) : a_(a), b_(b), schedule_(a, b) {
-    too_wide_ = too_wide(b, schedule_.threads);
+  Product(Pattern<I> a, Pattern<I> b, const Schedule<I>& schedule)
+      : a_(a), b_(b), schedule_(schedule) {
+    too_wide_ = too_wide(b, schedule_.threads());
     if (too_wide_ && schedule_.work_in_many > 0) {
       // Two columns that were neighbours still are, so the likeness of rows holds.
       b_ = used_columns_.emplace(b).pattern();
@@ -36,13 +37,11 @@ class Product {
     masks_ = RowMasks<I>::if_worthwhile(b_, schedule_.work_in_many);
   }
 
-  const Schedule<I>& schedule() const { return schedule_; }
-
   /// Runs `pass(factors, queue, task_sizes)` on each thread, and returns the sum of the sizes.
   template <class Pass>
   std::int64_t count(Pass pass) {
     task_starts_.resize(schedule_.tasks() + 1);
-    run_workers(schedule_.tasks(), schedule_.threads,
+    run_workers(schedule_.tasks(), schedule_.threads(),
                 [&](TaskQueue& queue) { pass(factors(), queue, task_starts_.data() + 1); });
     std::inclusive_scan(task_starts_.begin(), task_starts_.end(), task_starts_.begin());
     return task_starts_.back();
@@ -51,7 +50,7 @@ class Product {
   /// Runs `pass(factors, queue, task_starts)`, which writes `indices`, on each thread.
   template <class Pass>
   void fill(I* indices, Pass pass) const {
-    run_workers(schedule_.tasks(), schedule_.threads,
+    run_workers(schedule_.tasks(), schedule_.threads(),
                 [&](TaskQueue& queue) { pass(factors(), queue, task_starts_.data()); });
     if (used_columns_) used_columns_->restore(indices, static_cast<I>(task_starts_.back()));
   }
@@ -63,7 +62,7 @@ class Product {
 
   Pattern<I> a_;
   Pattern<I> b_;
-  Schedule<I> schedule_;
+  const Schedule<I>& schedule_;
   bool too_wide_;
   std::optional<UsedColumns<I>> used_columns_;
   RowMasks<I> masks_;
@@ -73,12 +72,14 @@ class Product {
 }  // namespace
 
 template <Value T, Index I>
-Csr<T, I> spgemm(Backend backend, CsrView<const T, I> a, CsrView<const T, I> b) {
+Csr<T, I> spgemm(Backend backend, CsrView<const T, I> a, CsrView<const T, I> b,
+                 Schedule<I>& schedule) {
   using V = Native<Backend, T>;
   const auto passes = RowPasses<V, I>::best();
-  Product<I> product(pattern(a), pattern(b));
+  schedule = {pattern(a), pattern(b)};
+  Product<I> product(pattern(a), pattern(b), schedule);
   constexpr std::int64_t always_affordable = (3 << 20) / (sizeof(T) + sizeof(I));
-  Drafts<V, I> drafts(product.schedule(), a.nnz() + b.nnz() + always_affordable);
+  Drafts<V, I> drafts(schedule, a.nnz() + b.nnz() + always_affordable);
 
   Buffer<I> offsets(a.rows() + 1, backend.device);
   offsets.data()[0] = 0;
@@ -101,20 +102,21 @@ Csr<T, I> spgemm(Backend backend, CsrView<const T, I> a, CsrView<const T, I> b) 
 template <Index I>
 std::int64_t spgemm_nnz(Backend backend, Pattern<I> a, Pattern<I> b) {
   Buffer<I> lengths(a.rows, backend.device);
-  return Product<I>(a, b).count([&](const auto& factors, TaskQueue& queue, auto* sizes) {
+  const Schedule<I> schedule(a, b);
+  return Product<I>(a, b, schedule).count([&](const auto& factors, TaskQueue& queue, auto* sizes) {
     count_rows(factors, queue, lengths.data(), sizes);
   });
 }
 
 template <Value T, Index I>
-void spgemm_values(Backend backend, CsrView<const T, I> a, CsrView<const T, I> b, CsrView<T, I> c) {
-  const Schedule<I> schedule(pattern(a), pattern(b));
+void spgemm_values(Backend backend, const Schedule<I>& schedule, CsrView<const T, I> a,
+                   CsrView<const T, I> b, CsrView<T, I> c) {
   const Factors<I> factors{pattern(a), pattern(b), &schedule, nullptr,
-                           too_wide(pattern(b), schedule.threads)};
+                           too_wide(pattern(b), schedule.threads())};
   using V = Native<Backend, T>;
   const Values<V> values{native(backend, a.values()), native(backend, b.values()),
                          native(backend, c.values())};
-  run_workers(schedule.tasks(), schedule.threads, [&](TaskQueue& queue) {
+  run_workers(schedule.tasks(), schedule.threads(), [&](TaskQueue& queue) {
     RowPasses<V, I>::best().refill(factors, queue, pattern(c), values);
   });
 }
@@ -122,9 +124,10 @@ void spgemm_values(Backend backend, CsrView<const T, I> a, CsrView<const T, I> b
 #define SPARSA_INSTANTIATE_NNZ(I) template std::int64_t spgemm_nnz(Backend, Pattern<I>, Pattern<I>);
 SPARSA_FOR_EACH_INDEX(SPARSA_INSTANTIATE_NNZ)
 
-#define SPARSA_INSTANTIATE(T, I)                                                \
-  template Csr<T, I> spgemm(Backend, CsrView<const T, I>, CsrView<const T, I>); \
-  template void spgemm_values(Backend, CsrView<const T, I>, CsrView<const T, I>, CsrView<T, I>);
+#define SPARSA_INSTANTIATE(T, I)                                                              \
+  template Csr<T, I> spgemm(Backend, CsrView<const T, I>, CsrView<const T, I>, Schedule<I>&); \
+  template void spgemm_values(Backend, const Schedule<I>&, CsrView<const T, I>,               \
+                              CsrView<const T, I>, CsrView<T, I>);
 SPARSA_FOR_EACH_VALUE_AND_INDEX(SPARSA_INSTANTIATE)
 
 }  // namespace sparsa::cpu
