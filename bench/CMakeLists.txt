@@ -7,6 +7,8 @@ add_library(sparsa_bench_support STATIC support/measure.cpp support/table.cpp)
 target_include_directories(sparsa_bench_support PUBLIC .)
 target_link_libraries(sparsa_bench_support PUBLIC sparsa::sparsa CLI11::CLI11 fmt::fmt)
 
+add_subdirectory(cpu)
+
 if(sparsa_gpu STREQUAL cuda)
   add_library(sparsa_bench_cusparse STATIC support/difference.cu)
   target_link_libraries(sparsa_bench_cusparse PUBLIC sparsa_bench_support CUDA::cusparse

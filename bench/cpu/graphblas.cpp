@@ -1,0 +1,144 @@
+#include <algorithm>
+#include <complex>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+extern "C" {
+#include <GraphBLAS.h>
+}
+
+#include <sparsa/builder.hpp>
+#include <sparsa/convert.hpp>
+
+#include "cpu/peer.hpp"
+
+namespace sparsa::bench {
+namespace {
+
+using Handle = std::shared_ptr<GB_Matrix_opaque>;
+using Indices = std::vector<GrB_Index>;
+
+void check(GrB_Info status) {
+  if (status != GrB_SUCCESS) {
+    throw std::runtime_error("GraphBLAS failed with status " + std::to_string(status));
+  }
+}
+
+template <Value T>
+struct Api;
+
+template <>
+struct Api<double> {
+  using Element = double;
+  static constexpr auto build = GrB_Matrix_build_FP64;
+  static constexpr auto export_arrays = GrB_Matrix_export_FP64;
+  static GrB_Type type() { return GrB_FP64; }
+  static GrB_BinaryOp plus() { return GrB_PLUS_FP64; }
+  static GrB_Semiring plus_times() { return GrB_PLUS_TIMES_SEMIRING_FP64; }
+};
+
+template <>
+struct Api<std::complex<double>> {
+  using Element = GxB_FC64_t;
+  static constexpr auto build = GxB_Matrix_build_FC64;
+  static constexpr auto export_arrays = GxB_Matrix_export_FC64;
+  static GrB_Type type() { return GxB_FC64; }
+  static GrB_BinaryOp plus() { return GxB_PLUS_FC64; }
+  static GrB_Semiring plus_times() { return GxB_PLUS_TIMES_FC64; }
+};
+
+/// Has `fill(matrix)` write a new matrix, and waits until it is sorted.
+template <Value T, class Fill>
+Handle made_by(GrB_Index rows, GrB_Index cols, Fill fill) {
+  GrB_Matrix matrix = nullptr;
+  check(GrB_Matrix_new(&matrix, Api<T>::type(), rows, cols));
+  Handle handle(matrix, [](GrB_Matrix owned) { GrB_Matrix_free(&owned); });
+  check(fill(matrix));
+  check(GrB_Matrix_wait(matrix, GrB_MATERIALIZE));
+  return handle;
+}
+
+template <Value T>
+void finish(const Handle& c, Csr<T>* copy) {
+  if (copy == nullptr) return;
+  GrB_Index rows = 0;
+  GrB_Index cols = 0;
+  GrB_Index nnz = 0;
+  check(GrB_Matrix_nrows(&rows, c.get()));
+  check(GrB_Matrix_ncols(&cols, c.get()));
+  check(GrB_Matrix_nvals(&nnz, c.get()));
+  Indices offsets(rows + 1);
+  Indices indices(nnz);
+  CsrBuilder<T> builder(rows, cols, nnz);
+  GrB_Index offset_count = offsets.size();
+  check(Api<T>::export_arrays(offsets.data(), indices.data(),
+                              reinterpret_cast<typename Api<T>::Element*>(builder.values()),
+                              &offset_count, &nnz, &nnz, GrB_CSR_FORMAT, c.get()));
+  std::ranges::copy(offsets, builder.offsets());
+  std::ranges::copy(indices, builder.indices());
+  *copy = builder.finish();
+}
+
+/// A call that builds the matrix. The indices are widened beforehand.
+template <Value T>
+auto builder_of(const Coo<T>& a) {
+  return [&a, rows = Indices(a.row_indices(), a.row_indices() + a.nnz()),
+          cols = Indices(a.col_indices(), a.col_indices() + a.nnz())] {
+    return made_by<T>(a.rows(), a.cols(), [&](GrB_Matrix c) {
+      return Api<T>::build(c, rows.data(), cols.data(),
+                           reinterpret_cast<const typename Api<T>::Element*>(a.values()), a.nnz(),
+                           Api<T>::plus());
+    });
+  };
+}
+
+template <Value T>
+Handle imported(const Csr<T>& a) {
+  return builder_of(to_coo(a))();
+}
+
+template <Value T>
+Run<T> product(const Csr<T>& a, const Csr<T>& b) {
+  return [&, left = imported(a), right = imported(b)](Csr<T>* copy) {
+    const auto multiply = [&](GrB_Matrix c) {
+      return GrB_mxm(c, nullptr, nullptr, Api<T>::plus_times(), left.get(), right.get(), nullptr);
+    };
+    finish(made_by<T>(a.rows(), b.cols(), multiply), copy);
+  };
+}
+
+template <Value T>
+Run<T> transpose(const Csr<T>& a) {
+  return [&a, handle = imported(a)](Csr<T>* copy) {
+    const auto flip = [&](GrB_Matrix c) {
+      return GrB_transpose(c, nullptr, nullptr, handle.get(), nullptr);
+    };
+    finish(made_by<T>(a.cols(), a.rows(), flip), copy);
+  };
+}
+
+template <Value T>
+Run<T> from_triplets(const Coo<T>& a) {
+  return [build = builder_of(a)](Csr<T>* copy) { finish(build(), copy); };
+}
+
+void start() {
+  static const GrB_Info started = GrB_init(GrB_NONBLOCKING);
+  check(started);
+  check(GrB_Global_set_INT32(GrB_GLOBAL, cpu_threads(), static_cast<GrB_Field>(GxB_NTHREADS)));
+}
+
+}  // namespace
+
+template <Value T>
+Peer<T> graphblas_peer() {
+  start();
+  return {"GraphBLAS", product<T>, transpose<T>, from_triplets<T>};
+}
+
+template Peer<double> graphblas_peer();
+template Peer<std::complex<double>> graphblas_peer();
+
+}  // namespace sparsa::bench
