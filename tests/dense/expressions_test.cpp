@@ -174,9 +174,7 @@ TEST_P(Expressions, NameShapesThatDoNotMatch) {
   const Csr<double> a = square(device());
   Vector<double> x(3, 1.0, device());
   Vector<double> y(4, 1.0, device());
-  const auto message = [](const std::function<void()>& f) {
-    return message_of<InvalidArgument>(f);
-  };
+  const auto message = [](const auto& f) { return message_of<InvalidArgument>(f); };
   const auto names_both = AllOf(HasSubstr("3 x "), HasSubstr("4 x 1"));
   EXPECT_THAT(message([&] { a* y; }), names_both);
   EXPECT_THAT(message([&] { y += x; }), names_both);

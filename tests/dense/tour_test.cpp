@@ -1,12 +1,10 @@
 // The API from end to end, as a user writes it for a plain C++ compiler.
 
-#include <unistd.h>
-
 #include <cmath>
-#include <filesystem>
 
 #include <sparsa/sparsa.hpp>
 
+#include "io/scratch.hpp"
 #include "support/compare.hpp"
 #include "support/devices.hpp"
 #include "support/typed.hpp"
@@ -18,9 +16,7 @@ SPARSA_SUITE_ON_EACH_DEVICE(Tour);
 
 TEST_P(Tour, RunsUnchangedOnEachDevice) {
   const Device device = Tour::device();
-  const std::filesystem::path folder =
-      testing::TempDir() + "sparsa_tour_" + std::to_string(getpid());
-  std::filesystem::create_directory(folder);
+  const Scratch folder;
   write(folder / "A.mtx", upload(from_rows({{1, 2, 0}, {0, 0, 0}, {0, 3, 4}}), Device::cpu()));
 
   Csr<double> A = read<Csr<double>>(folder / "A.mtx").to(device);
@@ -50,7 +46,6 @@ TEST_P(Tour, RunsUnchangedOnEachDevice) {
   EXPECT_DOUBLE_EQ(size, std::sqrt(2070) + std::sqrt(405) + std::sqrt(168));
   EXPECT_TRUE(same(download(read<Csr<double>>(folder / "C.mtx.gz")), download(C)));
   EXPECT_EQ(norm(read<Dense<double>>(folder / "D.npy").to(device) - D), 0);
-  std::filesystem::remove_all(folder);
 }
 
 }  // namespace
