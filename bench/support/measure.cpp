@@ -9,8 +9,8 @@
 
 namespace sparsa::bench {
 
-double median_time(Device device, const std::function<void()>& work, int batch) {
-  constexpr double enough_time = 30;
+double median_time(Device device, const std::function<void()>& work, int batch,
+                   double enough_time) {
   constexpr std::size_t fewest_samples = 3;
   constexpr std::size_t most_samples = 101;
   work();
