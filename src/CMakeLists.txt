@@ -53,6 +53,7 @@ add_library(sparsa_host OBJECT
   cpu/convert/convert.cpp
   cpu/convert/distribution.cpp
   cpu/convert/sort_rows.cpp
+  cpu/multiply/add_transposed.cpp
   cpu/multiply/multiply.cpp
   cpu/sort.cpp
   cpu/spgemm/row_masks.cpp

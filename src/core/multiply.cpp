@@ -24,14 +24,27 @@ DenseView<T> columns_of(DenseView<T> a, std::int64_t first, std::int64_t count) 
   return {unchecked, a.rows(), count, &a(0, first), a.row_stride(), a.col_stride(), a.device()};
 }
 
+template <class Backend, Value T, Index I>
+Product<Native<Backend, T>, I> product_on(Backend backend, T alpha, const BlockRows<T, I>& a,
+                                          DenseView<const T> x, T beta, DenseView<T> y) {
+  return {native(backend, a), strided(backend, x),    strided(backend, y),
+          y.cols(),           native(backend, alpha), native(backend, beta)};
+}
+
 template <Value T, Index I>
 void run(T alpha, const ByRows<T, I>& a, DenseView<const T> x, T beta, DenseView<T> y) {
-  dispatch(y.device(), [&]<class Backend>(Backend backend) {
-    const Product<Native<Backend, T>, I> product{native(backend, a.matrix), strided(backend, x),
-                                                 strided(backend, y),       y.cols(),
-                                                 native(backend, alpha),    native(backend, beta)};
-    multiply(backend, product, a.analysis);
+  dispatch(y.device(), [&](auto backend) {
+    multiply(backend, product_on(backend, alpha, a.matrix, x, beta, y), a.analysis);
   });
+}
+
+template <class View>
+bool is_borrowed_by_columns(const View& a) {
+  if constexpr (requires { View::layout; }) {
+    return View::layout == Layout::col_major && a.analysis() == nullptr;
+  } else {
+    return false;
+  }
 }
 
 /// Each entry of A reads a whole row of X, which is much faster where that row is contiguous. The
@@ -90,12 +103,23 @@ void multiply(T alpha, const SparseOperand<T, I>& a, DenseView<const T> x, T bet
     return dispatch(y.device(), [&](auto backend) { portable::scale(backend, y, beta); });
   }
 
-  const ByRows<T, I> rows = by_rows(a.on(y.device()), Keep::yes);
   x = x.on(y.device());
+  Dense<T> x_copy;
   if (may_overlap<T>(x, y)) {
-    return run<T>(alpha, rows, Dense<T>(x, y.device(), Layout::row_major).view(), beta, y);
+    x_copy = Dense<T>(x, y.device(), Layout::row_major);
+    x = x_copy.view();
   }
-  if (pays_to_pack(rows.matrix, x)) return run_on_panels(alpha, rows, x, beta, y);
+  if (!y.device().is_gpu() &&
+      std::visit([](const auto& view) { return is_borrowed_by_columns(view); }, a.stored)) {
+    const cpu::Backend host;
+    portable::scale(host, y, beta);
+    return add_transposed(
+        host, product_on(host, alpha, by_rows(a.transpose(), Keep::no).matrix, x, beta, y));
+  }
+
+  const ByRows<T, I> rows = by_rows(a.on(y.device()), Keep::yes);
+  const bool rows_far_apart = std::abs(x.row_stride()) * sizeof(T) > INT32_MAX;
+  if (rows_far_apart || pays_to_pack(rows.matrix, x)) return run_on_panels(alpha, rows, x, beta, y);
   run(alpha, rows, x, beta, y);
 }
 

@@ -7,7 +7,8 @@
 
 namespace sparsa {
 
-/// y = alpha * a * x + beta * y, where `a` has entries, and x and y have columns and lie apart.
+/// y = alpha * a * x + beta * y, where `a` has entries, and x and y have columns and lie apart. The
+/// bytes from one row of x to the next fit in 32 bits, which saves GPU kernels much arithmetic.
 template <class V, Index I>
 struct Product {
   BlockRows<V, I> a;

@@ -111,11 +111,29 @@ auto with_op(Op op, const Matrix& a) {
   return op == Op::conjugate ? detail::operand(a.conjugate()) : detail::operand(a);
 }
 
+template <Value T, Index I>
+detail::SparseOperand<T, I> borrowed(detail::SparseOperand<T, I> a) {
+  const auto forget_owner = []<class View>(View& v) {
+    if constexpr (requires { v.blocks(); }) {
+      v = View(v.rows(), v.cols(), v.block_shape(), v.blocks(), v.offsets(), v.indices(),
+               v.values(), v.device());
+    } else if constexpr (requires { v.offsets(); }) {
+      v = View(v.rows(), v.cols(), v.nnz(), v.offsets(), v.indices(), v.values(), v.device());
+    } else {
+      v = View(v.rows(), v.cols(), v.nnz(), v.row_indices(), v.col_indices(), v.values(),
+               v.device());
+    }
+  };
+  std::visit(forget_owner, a.stored);
+  return a;
+}
+
 /// The whole array of Y, after the product.
 template <Value T, Index I>
 std::vector<Scalar> run(const Operands& in, const Multiplication& how, Device device) {
   std::array<std::vector<Scalar>, 2> results;
-  const auto twice = [&](const detail::SparseOperand<T, I>& a) {
+  const auto twice = [&](detail::SparseOperand<T, I> a) {
+    if (how.borrowed) a = borrowed(a);
     Buffer<T> x = upload_elements<T>(in.x, device);
     for (std::vector<Scalar>& result : results) {
       Buffer<T> y = upload_elements<T>(in.y, device);
@@ -197,7 +215,8 @@ testing::Message describe(const Reference& a, const Multiplication& how) {
   return testing::Message() << a.rows << " x " << a.cols << " with " << a.nnz()
                             << " entries, format " << number(how.format) << ", blocks "
                             << how.block.rows << " x " << how.block.cols << " in layout "
-                            << number(how.block.layout) << ", op " << number(how.op)
+                            << number(how.block.layout) << (how.borrowed ? ", borrowed" : "")
+                            << ", op " << number(how.op)
                             << (how.sparse_on_right ? ", on the right, " : ", ") << how.columns
                             << " columns, storage " << number(how.x) << " and " << number(how.y)
                             << ", beta " << how.beta;

@@ -25,6 +25,7 @@ inline constexpr std::array all_storages{Storage::row_major, Storage::col_major,
 struct Multiplication {
   Format format = Format::csr;
   BlockShape block{};
+  bool borrowed = false;  ///< A is a view with no owner behind it.
   Op op = Op::none;
   bool sparse_on_right = false;
   /// Of X; or its rows, where the sparse matrix is on the right.

@@ -202,11 +202,12 @@ TEST_P(Multiply, BorrowedIndicesAreReadAfresh) {
   EXPECT_THAT(times(a.transpose(), {1, 10}), ElementsAre(20, 31));
 }
 
-TEST_P(Multiply, BorrowedArraysGiveTheOwnersBits) {
-  const auto a = upload(Generator().arrow(5000), device());
+TEST_P(Multiply, BorrowedArraysWithVeryLongRows) {
+  const auto a = upload(filled(Generator().arrow(9000), 1), device());
   const CsrView<const double> borrowed(a.rows(), a.cols(), a.nnz(), a.offsets(), a.indices(),
                                        a.values(), device());
-  const Values x(5000, 0.3);
+  Values x(9000);
+  std::iota(x.begin(), x.end(), 0);
   EXPECT_EQ(times(borrowed, x), times(a, x));
   EXPECT_EQ(times(borrowed.transpose(), x), times(a.transpose(), x));
 }

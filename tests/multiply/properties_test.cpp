@@ -50,6 +50,8 @@ TEST_P(MultiplyProperties, EveryFormatOpAndType) {
       check_multiply(a, how, device());
       how.sparse_on_right = true;
       check_multiply(a, how, device());
+      how.borrowed = true;
+      check_multiply(a, how, device());
     }
   }
 }
@@ -98,19 +100,21 @@ TEST_P(MultiplyProperties, EmptyShapesAndMatricesWithoutEntries) {
 /// Rows that a lane, a team, a thread block and several thread blocks sum, among short and empty
 /// ones. `unit` is what a thread block holds at once.
 std::vector<std::int64_t> uneven_lengths(std::int64_t unit) {
-  std::vector<std::int64_t> lengths{5 * unit + 3, 0, 2 * unit + 1, 2 * unit, unit + 1, unit};
+  std::vector<std::int64_t> lengths{7 * unit + 3, 0, 2 * unit + 1, 2 * unit, unit + 1, unit};
   for (std::int64_t row = 0; row < unit / 4; ++row) {
-    lengths.push_back(row % 97 == 50 ? unit / 16 + row % 13 : row % 3);
+    lengths.push_back(row % 97 == 50 ? unit / 48 + row % 13 : row % 3);
+    if (row == unit / 8) lengths.push_back(unit / 3);
   }
   lengths.insert(lengths.end(), {unit - 1, 3 * unit, 0, 0});
   return lengths;
 }
 
 TEST_P(MultiplyProperties, RowsOfEveryLength) {
-  const Reference a = Generator().rows_of_lengths(uneven_lengths(2048), 10500);
+  const Reference a = Generator().rows_of_lengths(uneven_lengths(2048), 14500);
   check_multiply(a, {.types = Types::each_pair}, device());
   check_multiply(a, {.format = Format::csc, .beta = some_beta}, device());
   check_multiply(a, {.format = Format::coo}, device());
+  check_multiply(a, {.borrowed = true, .columns = 3}, device());
   check_multiply(a, {.columns = 4, .types = Types::each_value}, device());
   check_multiply(a, {.columns = 34, .y = Storage::col_major, .beta = some_beta}, device());
 }
@@ -119,7 +123,7 @@ TEST_P(MultiplyProperties, BlockRowsOfEveryLength) {
   for (const BlockShape block : {BlockShape{2, 2}, {3, 3}, {6, 6, Layout::col_major}, {5, 2}}) {
     const std::int64_t unit = 256 / block.size() * 8;
     const Reference a =
-        with_blocks(Generator().rows_of_lengths(uneven_lengths(unit), 6 * unit), block);
+        with_blocks(Generator().rows_of_lengths(uneven_lengths(unit), 8 * unit), block);
     check_multiply(a, {.format = Format::bsr, .block = block, .beta = some_beta}, device());
     check_multiply(a, {.format = Format::bsc, .block = block, .columns = 6}, device());
   }
@@ -137,6 +141,7 @@ TEST_P(MultiplyProperties, LargeMatricesOnSeveralThreads) {
   Generator make;
   const Reference graph = make.power_law(40'000, 300'000);
   check_multiply(graph, {}, device());
+  check_multiply(graph, {.format = Format::csc, .borrowed = true, .columns = 2}, device());
   check_multiply(graph, {.op = Op::transpose, .columns = 2}, device());
   // More than one panel of X is copied to row-major order.
   check_multiply(make.scattered(70'000, 70'000, {1, 2}), {.columns = 35, .x = Storage::col_major},
@@ -148,6 +153,7 @@ TEST_P(MultiplyProperties, RandomCombinations) {
   for (int trial = 0; trial < (is_emulated(device()) ? 40 : 200); ++trial) {
     Multiplication how{.format = one_of(make, all_formats),
                        .block = one_of(make, block_shapes),
+                       .borrowed = trial % 3 == 0,
                        .op = one_of(make, all_ops),
                        .sparse_on_right = make.integer({0, 3}) == 0,
                        .columns = one_of(make, std::array{1, 1, 2, 5, 8, 20}),

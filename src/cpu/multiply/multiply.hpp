@@ -13,4 +13,8 @@ template <class V, Index I>
 void multiply(Backend backend, const Product<V, I>& product,
               const detail::PatternAnalysis* analysis);
 
+/// y += alpha * transpose(a) * x, with no pattern by rows; ignores beta.
+template <class V, Index I>
+void add_transposed(Backend backend, const Product<V, I>& product);
+
 }  // namespace sparsa::cpu

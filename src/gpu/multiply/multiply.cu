@@ -3,7 +3,7 @@
 #include "gpu/multiply/multiply.hpp"
 
 #include "core/instantiate.hpp"
-#include "gpu/multiply/tile.cuh"
+#include "gpu/multiply/kernels.hpp"
 #include "gpu/primitives/for_each.cuh"
 
 namespace sparsa::gpu {
@@ -13,11 +13,11 @@ namespace {
 template <class V, Index I>
 void add_pieces(Backend backend, const ScheduledProduct<V, I>& product) {
   const std::int64_t per_piece = product.a.shape.rows * product.columns;
-  for_each(backend, product.schedule.pieces * per_piece, [=] __device__(std::int64_t k) {
-    const LongRow<I> first = piece_of(product.schedule, product.a, static_cast<int>(k / per_piece));
+  for_each(backend, product.schedule.piece_count * per_piece, [=] __device__(std::int64_t k) {
+    const LongRow<I> first = product.schedule.pieces[k / per_piece];
     if (first.empty() || first.begin != product.a.offsets[first.row]) return;
-    const std::int64_t last =
-        (product.a.offsets[first.row + 1] - 1) / product.schedule.piece_length;
+    const I rest = product.a.offsets[first.row + 1] - first.end;
+    const int last = first.piece + static_cast<int>(ceil_div(rest, product.schedule.piece_length));
     const auto i = static_cast<int>(k % per_piece / product.columns);
     const std::int64_t column = k % product.columns;
     V sum(0);
@@ -36,9 +36,13 @@ void multiply(Backend backend, const Product<V, I>& product,
   const BlockShape shape = product.a.shape;
   if (!fits_tiles(shape)) return multiply_large_blocks(backend, product);
 
-  const auto schedule = schedule_of<I>(backend, product.a, tile_capacity<V>(shape), analysis);
-  Buffer<V> piece_sums(product.columns * shape.rows * schedule->pieces, backend.device);
-  const ScheduledProduct<V, I> scheduled{product, *schedule, piece_sums.data()};
+  const int capacity = tile_capacity<V>(shape);
+  const auto kept = schedule_of<I>(backend, product.a, capacity, analysis);
+  Schedule<I> schedule = *kept;
+  // One thread block sums this much of a vector product in the time of a second launch.
+  if (product.columns == 1 && schedule.longest_cut_row <= 6 * capacity) schedule.drop_pieces();
+  Buffer<V> piece_sums(product.columns * shape.rows * schedule.piece_count, backend.device);
+  const ScheduledProduct<V, I> scheduled{product, schedule, piece_sums.data()};
   if (product.columns == 1) {
     multiply_vector(backend, scheduled);
   } else {

@@ -1,11 +1,11 @@
 #include "gpu/multiply/schedule.hpp"
 
 #include <algorithm>
+#include <vector>
 
 #include "core/block_rows.hpp"
 #include "core/instantiate.hpp"
 #include "gpu/primitives/for_each.cuh"
-#include "gpu/primitives/reduce.cuh"
 
 namespace sparsa::gpu {
 namespace {
@@ -14,7 +14,7 @@ constexpr std::int64_t most_pieces = 2048;
 
 template <Index I>
 struct OwnedSchedule : Schedule<I> {
-  Buffer<Cut<I>> storage;
+  Buffer<LongRow<I>> storage;  ///< The pieces, and then the cuts.
 };
 
 /// Leaves room for the row that runs over the end of a tile, and gives each multiprocessor of the
@@ -28,32 +28,54 @@ std::int64_t tile_weight(Device device, Pattern<I> a, std::int64_t capacity) {
                     most);
 }
 
+/// The piece that starts at entry `cut`, if its row is cut. A row's first piece also has the
+/// entries before that.
 template <Index I>
-I longest_row(Backend backend, Pattern<I> a) {
-  return reduce(backend, a.rows, I{0}, Max{},
-                [=] __device__(std::int64_t row) { return a.length(static_cast<I>(row)); });
+__device__ LongRow<I> piece_at(const Pattern<I>& a, int piece, std::int64_t length) {
+  const std::int64_t cut = piece * length;
+  const I row = segment_of(a.offsets, I{0}, a.rows, cut);
+  if (a.length(row) <= length) return {};
+  return {row, a.offsets[row] > cut - length ? a.offsets[row] : static_cast<I>(cut),
+          static_cast<I>(lesser(cut + length, a.offsets[row + 1])), piece};
+}
+
+/// Most patterns have no pieces at all, and so need no second launch. Waits for the device.
+template <Index I>
+void remove_empty_pieces(OwnedSchedule<I>& schedule) {
+  const Device device = schedule.storage.device();
+  std::vector<LongRow<I>> pieces(schedule.piece_count);
+  copy(schedule.pieces, device, pieces.data(), Device::cpu(), schedule.piece_count);
+  std::erase_if(pieces, [](const LongRow<I>& piece) { return piece.empty(); });
+  schedule.piece_count = 0;
+  schedule.longest_cut_row = 0;
+  LongRow<I> first{-1, 0, 0, 0};
+  for (LongRow<I>& piece : pieces) {
+    if (piece.row != first.row) first = piece;
+    piece.piece = schedule.piece_count++;
+    schedule.longest_cut_row = std::max(schedule.longest_cut_row, piece.end - first.begin);
+  }
+  copy(pieces.data(), Device::cpu(), schedule.storage.data(), device, schedule.piece_count);
 }
 
 template <Index I>
-OwnedSchedule<I> make_schedule(Backend backend, Pattern<I> a, std::int64_t capacity, bool kept) {
+OwnedSchedule<I> make_schedule(Backend backend, Pattern<I> a, std::int64_t capacity) {
   const std::int64_t weight = tile_weight(backend.device, a, capacity);
   const std::int64_t tiles = ceil_div(std::int64_t{a.nnz} + a.rows, weight);
-  const std::int64_t piece_length = round_up(greater(2 * capacity, a.nnz / most_pieces), capacity);
-  const bool has_pieces = a.nnz > piece_length && (!kept || longest_row(backend, a) > piece_length);
-  const int pieces = has_pieces ? static_cast<int>(ceil_div<std::int64_t>(a.nnz, piece_length)) : 0;
+  const std::int64_t length = round_up(greater(2 * capacity, a.nnz / most_pieces), capacity);
+  const int count = a.nnz > length ? static_cast<int>(ceil_div<std::int64_t>(a.nnz, length)) : 0;
 
-  Buffer<Cut<I>> storage(tiles + 1 + ceil_div(pieces, 2), backend.device);
-  Cut<I>* const cuts = storage.data();
-  I* const piece_rows = reinterpret_cast<I*>(cuts + tiles + 1);
-  for_each(backend, pieces + tiles + 1, [=] __device__(std::int64_t k) {
-    if (k < pieces) {
-      piece_rows[k] = segment_of(a.offsets, I{0}, a.rows, k * piece_length);
+  Buffer<LongRow<I>> storage(count + tiles / 2 + 1, backend.device);
+  LongRow<I>* const pieces = storage.data();
+  auto* const cuts = reinterpret_cast<Cut<I>*>(pieces + count);
+  for_each(backend, count + tiles + 1, [=] __device__(std::int64_t k) {
+    if (k < count) {
+      pieces[k] = piece_at(a, static_cast<int>(k), length);
     } else {
-      const I row = first_row_from(a, (k - pieces) * weight);
-      cuts[k - pieces] = {row, a.offsets[row]};
+      const I row = first_row_from(a, (k - count) * weight);
+      cuts[k - count] = {row, a.offsets[row]};
     }
   });
-  return {{cuts, piece_rows, tiles, piece_length, pieces}, std::move(storage)};
+  return {{cuts, pieces, tiles, count, static_cast<I>(length), a.nnz}, std::move(storage)};
 }
 
 }  // namespace
@@ -62,7 +84,9 @@ template <Index I>
 std::shared_ptr<const Schedule<I>> schedule_of(Backend backend, Pattern<I> a, int capacity,
                                                const detail::PatternAnalysis* analysis) {
   return detail::analyse<OwnedSchedule<I>>(analysis, backend.device, [&](Device home) {
-    return make_schedule(Backend{home}, a, capacity, analysis != nullptr);
+    OwnedSchedule<I> schedule = make_schedule(Backend{home}, a, capacity);
+    if (analysis != nullptr) remove_empty_pieces(schedule);
+    return schedule;
   });
 }
 

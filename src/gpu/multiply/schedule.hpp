@@ -7,6 +7,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <memory>
 
 #include <sparsa/buffer.hpp>
@@ -24,15 +25,35 @@ struct alignas(2 * sizeof(I)) Cut {
   I entry;
 };
 
+inline constexpr int whole_row = -1;
+
+/// Entries of one row, which all the threads of a block sum together.
+template <Index I>
+struct alignas(16) LongRow {
+  I row;
+  I begin;
+  I end;
+  int piece;  ///< Its place among the pieces, or `whole_row`.
+
+  SPARSA_HOST_DEVICE bool empty() const { return begin == end; }
+};
+
 template <Index I>
 struct Schedule {
   const Cut<I>* cuts;
-  const I* piece_rows;  ///< The row of entry `p * piece_length`.
+  const LongRow<I>* pieces;  ///< In order, perhaps with empty ones between the rows.
   std::int64_t tiles;
-  std::int64_t piece_length;
-  int pieces;  ///< Zero if no row is longer than a piece.
+  int piece_count;
+  I piece_length;
+  I longest_cut_row;  ///< At most.
 
-  SPARSA_HOST_DEVICE std::int64_t thread_blocks() const { return pieces + tiles; }
+  SPARSA_HOST_DEVICE std::int64_t thread_blocks() const { return piece_count + tiles; }
+
+  /// Leaves every row to its tile.
+  void drop_pieces() {
+    piece_count = 0;
+    piece_length = std::numeric_limits<I>::max();
+  }
 };
 
 /// `capacity` entries fit in shared memory. Without an `analysis` the host waits for nothing.

@@ -11,6 +11,9 @@ namespace {
 
 constexpr int any_side = 0;
 
+/// Caps the registers; with one block fewer on a multiprocessor, block products lose 5 to 10%.
+constexpr int resident_blocks = 5;
+
 /// A row that would take its lanes more steps than this is left to a whole team.
 constexpr int most_steps_per_lane = 32;
 
@@ -39,10 +42,10 @@ __device__ V sum_as_team(const V* products, int first, int last) {
 
 /// Replaces the values of a batch by their products with x.
 template <class V, Index I>
-__device__ void multiply_by(Strided<const V> x, const StreamPlace& place, Batch<V, I>& batch) {
-  V factors[Batch<V, I>::steps];
-  batch.for_each(place, [&](int step) { factors[step] = x(batch.columns[step], 0); });
-  batch.for_each(place, [&](int step) { batch.values[step] = batch.values[step] * factors[step]; });
+__device__ void multiply_by_x(const Product<V, I>& product, Batch<V, I>& batch) {
+  unrolled<Batch<V, I>::steps>([&](int step) {
+    batch.values[step] *= rows_below<V>(product.x.data, batch.columns[step], product);
+  });
 }
 
 template <class V, Index I>
@@ -59,16 +62,17 @@ __device__ void sum_short_rows(const Product<V, I>& product, BlockShape shape,
     int first = 0;
     int last = 0;
     if (output < outputs) {
-      const int plane = output % shape.rows * planes.pitch;
-      first = plane + starts[output / shape.rows] * shape.cols;
-      last = plane + starts[output / shape.rows + 1] * shape.cols;
+      const auto row = static_cast<int>(static_cast<unsigned>(output) / shape.rows);
+      const int plane = (output - row * shape.rows) * planes.pitch;
+      first = plane + starts[row] * shape.cols;
+      last = plane + starts[row + 1] * shape.cols;
     }
     const bool is_long = last - first > most_steps_per_lane * lanes;
     V sum = FullTeam::reduce(sum_every(planes.products, first + lane, is_long ? 0 : last, lanes),
                              Plus{}, lanes);
     for (auto waiting = FullTeam::ballot(is_long && lane == 0); waiting != 0;
          waiting &= waiting - 1) {
-      const int owner = __ffs(static_cast<int>(waiting)) - 1;
+      const int owner = __ffs(waiting) - 1;
       const V total = sum_as_team(planes.products, FullTeam::shuffle(first, owner),
                                   FullTeam::shuffle(last, owner));
       if (FullTeam::rank() == owner) sum = total;
@@ -82,17 +86,18 @@ __device__ void sum_short_rows(const Product<V, I>& product, BlockShape shape,
 /// Each thread keeps one sum, since all its values lie in the same scalar row.
 template <class V, Index I>
 __device__ void multiply_long_row(const ScheduledProduct<V, I>& product, BlockShape shape,
-                                  const StreamPlace& place, const LongRow<I>& row,
-                                  Planes<V> planes) {
+                                  const LongRow<I>& row, Planes<V> planes) {
   const int capacity = tile_capacity<V>(shape);
+  const StreamPlace place(shape);
   V sum(0);
+#pragma unroll 1
   for (I left = row.end - row.begin; left > 0; left -= capacity) {
     Batch<V, I> batch(product.a, shape, place, row.end - left, lesser<I>(left, capacity));
-    multiply_by(product.x, place, batch);
+    multiply_by_x(product, batch);
     batch.for_each(place, [&](int step) { sum += batch.values[step]; });
   }
   Block::sync();
-  if (!place.idle()) planes[place.i][place.slot * shape.cols + place.j] = sum;
+  if (!place.idle) planes[place.i][place.slot * shape.cols + place.j] = sum;
   Block::sync();
   for (int i = FullTeam::index_in_block(); i < shape.rows; i += tile_threads / FullTeam::size()) {
     sum = sum_as_team(planes[i], 0, place.slots * shape.cols);
@@ -102,7 +107,7 @@ __device__ void multiply_long_row(const ScheduledProduct<V, I>& product, BlockSh
 
 /// `Side` is that of square blocks, which turns their index arithmetic into constants.
 template <int Side, class V, Index I>
-__global__ void __launch_bounds__(tile_threads)
+__global__ void __launch_bounds__(tile_threads, resident_blocks)
     multiply_vector_kernel(const ScheduledProduct<V, I> product) {
   constexpr int most_values = tile_threads * values_per_thread<V>;
   constexpr int least_size = Side == any_side ? 2 : Side * Side;
@@ -114,20 +119,24 @@ __global__ void __launch_bounds__(tile_threads)
   const int capacity = tile_capacity<V>(shape);
   // One block of padding spreads the planes over the banks.
   const Planes<V> planes{products, (capacity + 1) * shape.cols};
-  const StreamPlace place(shape);
-  const auto [tile, long_row] = share_of(product.schedule, product.a, capacity, blockIdx.x);
+  const auto [tile, last_row] = share_of(product, shape, blockIdx.x);
+  __shared__ LongRow<I> long_row;  // Registers are scarce.
+  if (Block::rank() == 0) long_row = last_row;
 
   if (tile.rows > 0) {
+    const StreamPlace place(shape);
     Batch<V, I> batch(product.a, shape, place, tile.first_entry, tile.entries);
     load_starts(product.a, tile, starts);
-    multiply_by(product.x, place, batch);
-    batch.for_each(place, [&](int step) {
-      planes[place.i][place.block(step) * shape.cols + place.j] = batch.values[step];
-    });
-    Block::sync();
-    sum_short_rows(product, shape, tile, planes, starts);
+    multiply_by_x(product, batch);
+    if (!place.idle) {
+      unrolled<Batch<V, I>::steps>([&](int step) {
+        planes[place.i][place.block(step) * shape.cols + place.j] = batch.values[step];
+      });
+    }
   }
-  if (!long_row.empty()) multiply_long_row(product, shape, place, long_row, planes);
+  Block::sync();
+  if (tile.rows > 0) sum_short_rows(product, shape, tile, planes, starts);
+  if (!long_row.empty()) multiply_long_row(product, shape, long_row, planes);
 }
 
 template <class V, Index I>
