@@ -165,7 +165,7 @@ TEST_F(Read, NamesTheFirstBadLineOfALongFile) {
     auto lines = many_lines(100000, end);
     EXPECT_EQ(parse(joined(lines)).nnz(), 100000);
     EXPECT_THAT(refusal(joined(lines) + end + "1 1 1"), HasSubstr("line 100004: there are more"));
-    lines[20000].insert(0, "% two more lines" + end + end);
+    lines[20000].insert(0, joined({"% two more lines", end, end}));
     lines[70000] = "1 1 x" + end;
     lines[90000] = "1 1 y" + end;
     EXPECT_THAT(refusal(joined(lines)), HasSubstr("line 70004: the value 'x'"));
@@ -183,7 +183,7 @@ TEST_F(Read, ACrLfIsOneLineEndWhereverTheFileIsCut) {
 TEST_F(Read, RefusesHugeClaimsAndEndlessLines) {
   const std::string trillion = "1000000000000";
   for (const std::string& sizes : {trillion + " 5 1", "5 5 " + trillion}) {
-    const std::string text = general + sizes + "\n1 1 1\n";
+    const std::string text = joined({general, sizes, "\n1 1 1\n"});
     EXPECT_THAT(refusal<IndexOverflow>(text), AllOf(HasSubstr("a.mtx"), HasSubstr("int64_t")));
     EXPECT_THAT((refusal<OutOfMemory, Csr<double, std::int64_t>>(text)),
                 HasSubstr("a.mtx: line 2: " + trillion));

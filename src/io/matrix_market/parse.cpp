@@ -104,9 +104,10 @@ std::string_view without_plus(std::string_view word) {
 std::int64_t parse_index(const char* axis, std::string_view word, std::int64_t size) {
   if (word.empty()) throw BadLine{fmt::format("the entry has no {} index", axis)};
   const std::string_view digits = without_plus(word);
-  const char* const last = digits.data() + digits.size();
+  const char* const first = digits.data();
+  const char* const last = first + digits.size();
   std::int64_t index = -1;
-  if (digits.empty() || std::from_chars(digits.data(), last, index).ptr != last) {
+  if (digits.empty() || std::from_chars(first, last, index).ptr != last) {
     throw BadLine{fmt::format("the {} index {} is not a whole number", axis, excerpt(word))};
   }
   if (index == 0) {

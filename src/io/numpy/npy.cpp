@@ -48,7 +48,7 @@ Buffer<To> convert(Buffer<From> from) {
   } else {
     Buffer<To> to(from.size(), Device::cpu());
     const auto step = [source = from.data(), target = to.data(), size = to.size()](std::int64_t k) {
-      target[k] = static_cast<To>(source[k]);
+      target[k] = static_cast<To>(source[k]);  // NOLINT(bugprone-signed-char-misuse): int8
       return fits<To>(source[k]) ? size : k;
     };
     const std::int64_t bad = cpu::reduce(cpu::Backend{}, to.size(), to.size(), Min{}, step);
