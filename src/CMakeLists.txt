@@ -6,6 +6,7 @@ find_package(LibArchive 3.4 REQUIRED)
 
 # Compiled once for each back end; see portable/target.hpp.
 set(portable_sources
+  portable/add.cpp
   portable/block_patterns.cpp
   portable/block_values.cpp
   portable/csr_order.cpp
@@ -25,6 +26,7 @@ target_compile_definitions(sparsa_internal INTERFACE
   SPARSA_HAS_GPU=$<IF:$<STREQUAL:${sparsa_gpu},none>,false,true>)
 
 add_library(sparsa_host OBJECT
+  core/add.cpp
   core/as_csr.cpp
   core/blocks.cpp
   core/by_rows.cpp
@@ -42,14 +44,17 @@ add_library(sparsa_host OBJECT
   core/multiply.cpp
   core/norm.cpp
   core/offload.cpp
+  core/slabs.cpp
   core/spgemm.cpp
 
+  core/plan/block_recipe.cpp
   core/plan/galerkin_recipe.cpp
   core/plan/known_pattern.cpp
   core/plan/plan.cpp
   core/plan/scalar_recipe.cpp
 
   cpu/block_pool.cpp
+  cpu/block_product/block_product.cpp
   cpu/convert/convert.cpp
   cpu/convert/distribution.cpp
   cpu/convert/sort_rows.cpp

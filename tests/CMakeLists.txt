@@ -22,11 +22,14 @@ add_library(sparsa_test_cases OBJECT
   multiply/contracts_test.cpp
   multiply/properties_test.cpp
 
+  spgemm/add_test.cpp
+  spgemm/blocks_test.cpp
   spgemm/check_product.cpp
   spgemm/contracts_test.cpp
   spgemm/cpu_test.cpp
   spgemm/plan_test.cpp
   spgemm/rows_test.cpp
+  spgemm/slabs_test.cpp
 
   core/buffer_test.cpp
   core/builder_test.cpp

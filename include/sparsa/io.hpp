@@ -3,17 +3,14 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <functional>
 #include <memory>
 
 #include <sparsa/dense.hpp>
 #include <sparsa/operand.hpp>
+#include <sparsa/progress.hpp>
 #include <sparsa/to_blocks.hpp>
 
 namespace sparsa {
-
-/// Told the finished fraction, from 0 to 1, on the calling thread. Throwing cancels the work.
-using Progress = std::function<void(double)>;
 
 enum class Field : std::uint8_t { pattern, integer, real, complex };
 enum class Symmetry : std::uint8_t { general, symmetric, skew_symmetric, hermitian };

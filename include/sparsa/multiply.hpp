@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <sparsa/dense.hpp>
+#include <sparsa/progress.hpp>
 #include <sparsa/spgemm.hpp>
 
 namespace sparsa {
@@ -23,7 +24,8 @@ void multiply(Device device, T alpha, const SparseOperand<T, I>& a, DenseView<co
               DenseView<T> y);
 
 template <Value T, Index I>
-Csr<T, I> multiply(Device device, const SparseOperand<T, I>& a, const SparseOperand<T, I>& b);
+Csr<T, I> multiply(Device device, const SparseOperand<T, I>& a, const SparseOperand<T, I>& b,
+                   const Progress& progress);
 
 struct Extent {
   std::int64_t rows;
@@ -139,9 +141,11 @@ void multiply(Device device, detail::ScalarOf<A> alpha, const X& x, const A& a,
   detail::multiply_from_right(device, alpha, x, detail::operand(a), beta, y);
 }
 
+/// Where A is on the host, only the operands have to fit in the GPU's memory and its limit: a
+/// result that does not is computed in slabs of rows, with `progress` after each.
 template <Sparse A, SparseLike<A> B>
-CsrOf<A> multiply(Device device, const A& a, const B& b) {
-  return detail::multiply(device, detail::operand(a), detail::operand(b));
+CsrOf<A> multiply(Device device, const A& a, const B& b, const Progress& progress = {}) {
+  return detail::multiply(device, detail::operand(a), detail::operand(b), progress);
 }
 
 }  // namespace sparsa

@@ -10,6 +10,12 @@
 #include <sparsa/operand.hpp>
 
 namespace sparsa {
+namespace detail {
+
+template <Value T, Index I>
+Csr<T, I> scaled_copy(T factor, const SparseOperand<T, I>& a);
+
+}  // namespace detail
 
 /// `factor * matrix`, where `Matrix` is a view, or an owner that was a temporary.
 template <Sparse Matrix>
@@ -27,6 +33,8 @@ class Scaled {
   value_type factor() const { return factor_; }
   const Matrix& matrix() const& { return matrix_; }
   Matrix&& matrix() && { return std::move(matrix_); }
+
+  operator CsrOf<Matrix>() const { return detail::scaled_copy(factor_, detail::operand(matrix_)); }
 
  private:
   value_type factor_;

@@ -1,6 +1,7 @@
 // sparsa: sparse linear algebra for GPUs and CPUs. This header gives the whole API.
 #pragma once
 
+#include <sparsa/add.hpp>
 #include <sparsa/blocked.hpp>
 #include <sparsa/buffer.hpp>
 #include <sparsa/builder.hpp>

@@ -1,7 +1,11 @@
-// What all sparse x sparse products check and do to their operands.
+// Small steps that sparse products and sums share.
 #pragma once
 
 #include <sparsa/multiply.hpp>
+
+#include "core/as_csr.hpp"
+#include "core/backend.hpp"
+#include "portable/csr_order.hpp"
 
 namespace sparsa::detail {
 
@@ -22,6 +26,24 @@ void check_galerkin_factors(const SparseOperand<T, I>& a, const SparseOperand<T,
 template <Value T, Index I>
 SparseOperand<T, I> adjoint(const SparseOperand<T, I>& a) {
   return {a.transpose().stored, ComplexValue<T> && !a.conjugated};
+}
+
+/// Calls `work(backend, alpha * a, b)` with both in CSR on A's stream.
+template <Value T, Index I, class Work>
+auto with_both_as_csr(T alpha, const SparseOperand<T, I>& a, const SparseOperand<T, I>& b,
+                      Work work) {
+  const AsCsr left(a, Keep::yes, alpha);
+  const AsCsr right(b.on(a.device()), Keep::yes);
+  return dispatch(a.device(),
+                  [&](auto backend) { return work(backend, left.view(), right.view()); });
+}
+
+template <class Matrix>
+void scale_in_place(Matrix& a, typename Matrix::value_type factor) {
+  const portable::ValueOrder<typename Matrix::index_type> as_stored{a.nnz(), nullptr, nullptr};
+  dispatch(a.device(), [&](auto backend) {
+    portable::gather_values(backend, as_stored, a.values(), false, factor, a.values());
+  });
 }
 
 }  // namespace sparsa::detail

@@ -3,9 +3,17 @@
 #include <sparsa/multiply.hpp>
 
 #include <memory>
+#include <optional>
 
+#include <fmt/format.h>
+
+#include <sparsa/error.hpp>
+
+#include "core/as_csr.hpp"
 #include "core/backend.hpp"
 #include "core/instantiate.hpp"
+#include "core/slabs.hpp"
+#include "core/stored_pattern.hpp"
 #include "portable/elementwise.hpp"
 
 namespace sparsa::detail {
@@ -44,6 +52,54 @@ Resident<T, I> bring_to(Device device, const SparseOperand<T, I>& a) {
   return std::visit(bring, a.stored);
 }
 
+template <Value T, Index I>
+bool share_arrays(const SparseOperand<T, I>& a, const SparseOperand<T, I>& b) {
+  const StoredPattern<I> x = stored_pattern(a);
+  const StoredPattern<I> y = stored_pattern(b);
+  return x.storage == y.storage && x.arrays[0].data() == y.arrays[0].data() &&
+         x.arrays[1].data() == y.arrays[1].data() && stored_values(a) == stored_values(b);
+}
+
+/// Two factors in CSR on a given device. A matrix that is both is copied there once.
+template <Value T, Index I>
+class ResidentFactors {
+ public:
+  ResidentFactors(Device device, const SparseOperand<T, I>& a, const SparseOperand<T, I>& b) try
+      : a_(bring_to(device, a)), b_(bring_second(a, b)), left_(a_.operand), right_(b_.operand) {
+  } catch (const OutOfMemory& error) {
+    throw OutOfMemory(fmt::format("the factors themselves do not fit: {}", error.what()));
+  }
+
+  CsrView<const T, I> left() const { return left_.view(); }
+  CsrView<const T, I> right() const { return right_.view(); }
+
+ private:
+  Resident<T, I> bring_second(const SparseOperand<T, I>& a, const SparseOperand<T, I>& b) const {
+    if (share_arrays(a, b)) return {{a_.operand.stored, b.conjugated}, nullptr};
+    if (share_arrays(a.transpose(), b)) {
+      return {{a_.operand.transpose().stored, b.conjugated}, nullptr};
+    }
+    return bring_to(a_.operand.device(), b);
+  }
+
+  Resident<T, I> a_;
+  Resident<T, I> b_;
+  AsCsr<T, I> left_;
+  AsCsr<T, I> right_;
+};
+
+/// Nothing if the product runs out of memory on a GPU and is wanted elsewhere.
+template <Value T, Index I>
+std::optional<Csr<T, I>> whole_product(const ResidentFactors<T, I>& factors, Device home) {
+  const Device device = factors.left().device();
+  try {
+    return factors.left() * factors.right();
+  } catch (const OutOfMemory&) {
+    if (!device.is_gpu() || device == home) throw;
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
 template <Value T, Index I>
@@ -66,15 +122,22 @@ void multiply(Device device, T alpha, const SparseOperand<T, I>& a, DenseView<co
 }
 
 template <Value T, Index I>
-Csr<T, I> multiply(Device device, const SparseOperand<T, I>& a, const SparseOperand<T, I>& b) {
+Csr<T, I> multiply(Device device, const SparseOperand<T, I>& a, const SparseOperand<T, I>& b,
+                   const Progress& progress) {
   product_extent(extent(a), extent(b));
-  return multiply(bring_to(device, a).operand, bring_to(device, b).operand).to(a.device());
+  const ResidentFactors<T, I> factors(device, a, b);
+  std::optional<Csr<T, I>> c = whole_product(factors, a.device());
+  if (!c) c = multiply_in_slabs(factors.left(), factors.right(), progress);
+  c = std::move(*c).to(a.device());
+  if (progress) progress(1);
+  return std::move(*c);
 }
 
-#define SPARSA_INSTANTIATE(T, I)                                                       \
-  template void multiply(Device, T, const SparseOperand<T, I>&, DenseView<const T>, T, \
-                         DenseView<T>);                                                \
-  template Csr<T, I> multiply(Device, const SparseOperand<T, I>&, const SparseOperand<T, I>&);
+#define SPARSA_INSTANTIATE(T, I)                                                              \
+  template void multiply(Device, T, const SparseOperand<T, I>&, DenseView<const T>, T,        \
+                         DenseView<T>);                                                       \
+  template Csr<T, I> multiply(Device, const SparseOperand<T, I>&, const SparseOperand<T, I>&, \
+                              const Progress&);
 SPARSA_FOR_EACH_VALUE_AND_INDEX(SPARSA_INSTANTIATE)
 
 }  // namespace sparsa::detail

@@ -1,9 +1,8 @@
 #include <sparsa/spgemm.hpp>
 
-#include "core/as_csr.hpp"
-#include "core/backend.hpp"
 #include "core/factors.hpp"
 #include "core/instantiate.hpp"
+#include "core/plan/recipe.hpp"
 #include "cpu/spgemm/spgemm.hpp"
 #include "gpu/spgemm/spgemm.hpp"
 #include "portable/entries.hpp"
@@ -11,21 +10,15 @@
 namespace sparsa::detail {
 namespace {
 
-/// Checks that A * B exists, and calls `work(backend, a, b)` with both in CSR on A's stream.
 template <Value T, Index I, class Work>
-auto with_factors(const SparseOperand<T, I>& a, const SparseOperand<T, I>& b, Work work) {
+auto with_factors(T alpha, const SparseOperand<T, I>& a, const SparseOperand<T, I>& b, Work work) {
   check_factors(a, b);
-  const AsCsr left(a, Keep::yes);
-  const AsCsr right(b.on(a.device()), Keep::yes);
-  return dispatch(a.device(),
-                  [&](auto backend) { return work(backend, left.view(), right.view()); });
+  return with_both_as_csr(alpha, a, b, work);
 }
 
-}  // namespace
-
 template <Value T, Index I>
-Csr<T, I> multiply(const SparseOperand<T, I>& a, const SparseOperand<T, I>& b) {
-  return with_factors(a, b, [](auto backend, auto left, auto right) {
+Csr<T, I> scalar_product(T alpha, const SparseOperand<T, I>& a, const SparseOperand<T, I>& b) {
+  return with_factors(alpha, a, b, [](auto backend, auto left, auto right) {
     if (left.nnz() == 0 || right.nnz() == 0) {
       return Csr<T, I>(left.rows(), right.cols(), backend.device);
     }
@@ -34,15 +27,44 @@ Csr<T, I> multiply(const SparseOperand<T, I>& a, const SparseOperand<T, I>& b) {
 }
 
 template <Value T, Index I>
+Bsr<T, I> block_product(T alpha, const SparseOperand<T, I>& a, const SparseOperand<T, I>& b) {
+  check_factors(a, b);
+  const SparseOperand<T, I> right = b.on(a.device());
+  const auto recipe = block_recipe(a, right);
+  auto c = new_result<Bsr<T, I>>(*recipe, a.device());
+  recipe->compute(a, right, c.values());
+  if (alpha != T(1)) scale_in_place(c, alpha);
+  return c;
+}
+
+}  // namespace
+
+template <class Result>
+Result product(typename Result::value_type alpha, const OperandOf<Result>& a,
+               const OperandOf<Result>& b) {
+  if constexpr (HasBlocks<Result>) {
+    return block_product(alpha, a, b);
+  } else {
+    return scalar_product(alpha, a, b);
+  }
+}
+
+template <class Result>
+Result galerkin_product(const OperandOf<Result>& a, const OperandOf<Result>& p) {
+  check_galerkin_factors(a, p);
+  return product<Result>(1, adjoint(p).on(a.device()), operand(product<Result>(1, a, p)));
+}
+
+template <Value T, Index I>
 std::int64_t count_products(const SparseOperand<T, I>& a, const SparseOperand<T, I>& b) {
-  return with_factors(a, b, [](auto backend, auto left, auto right) {
+  return with_factors(T(1), a, b, [](auto backend, auto left, auto right) {
     return portable::count_products(backend, pattern(left), pattern(right));
   });
 }
 
 template <Value T, Index I>
 std::int64_t product_nnz(const SparseOperand<T, I>& a, const SparseOperand<T, I>& b) {
-  return with_factors(a, b, [](auto backend, auto left, auto right) -> std::int64_t {
+  return with_factors(T(1), a, b, [](auto backend, auto left, auto right) -> std::int64_t {
     if (left.nnz() == 0 || right.nnz() == 0) return 0;
     if constexpr (std::same_as<decltype(backend), cpu::Backend>) {
       return spgemm_nnz(backend, pattern(left), pattern(right));
@@ -52,17 +74,17 @@ std::int64_t product_nnz(const SparseOperand<T, I>& a, const SparseOperand<T, I>
   });
 }
 
-template <Value T, Index I>
-Csr<T, I> galerkin_product(const SparseOperand<T, I>& a, const SparseOperand<T, I>& p) {
-  check_galerkin_factors(a, p);
-  return multiply(adjoint(p).on(a.device()), operand(multiply(a, p)));
-}
+#define SPARSA_INSTANTIATE_AS(Format, T, I)                                        \
+  template Format<T, I> product<Format<T, I>>(T, const SparseOperand<T, I>&,       \
+                                              const SparseOperand<T, I>&);         \
+  template Format<T, I> galerkin_product<Format<T, I>>(const SparseOperand<T, I>&, \
+                                                       const SparseOperand<T, I>&);
 
-#define SPARSA_INSTANTIATE(T, I)                                                               \
-  template Csr<T, I> multiply(const SparseOperand<T, I>&, const SparseOperand<T, I>&);         \
-  template Csr<T, I> galerkin_product(const SparseOperand<T, I>&, const SparseOperand<T, I>&); \
-  template std::int64_t product_nnz(const SparseOperand<T, I>&, const SparseOperand<T, I>&);   \
-  template std::int64_t count_products(const SparseOperand<T, I>&, const SparseOperand<T, I>&);
+#define SPARSA_INSTANTIATE(T, I)                                                                \
+  SPARSA_INSTANTIATE_AS(Csr, T, I)                                                              \
+  SPARSA_INSTANTIATE_AS(Bsr, T, I)                                                              \
+  template std::int64_t count_products(const SparseOperand<T, I>&, const SparseOperand<T, I>&); \
+  template std::int64_t product_nnz(const SparseOperand<T, I>&, const SparseOperand<T, I>&);
 SPARSA_FOR_EACH_VALUE_AND_INDEX(SPARSA_INSTANTIATE)
 
 }  // namespace sparsa::detail

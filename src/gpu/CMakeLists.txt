@@ -1,4 +1,6 @@
 set(kernel_sources
+  block_product/block_product.cu
+
   convert/convert.cu
 
   dense/mark_rows.cu
@@ -8,6 +10,8 @@ set(kernel_sources
   multiply/multiply.cu
   multiply/schedule.cu
   multiply/vector.cu
+
+  primitives/merge.cu
 
   spgemm/lists.cu
   spgemm/masked_count.cu

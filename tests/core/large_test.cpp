@@ -7,9 +7,10 @@
 
 #include <sparsa/builder.hpp>
 #include <sparsa/dense.hpp>
+#include <sparsa/error.hpp>
 #include <sparsa/multiply.hpp>
 #include <sparsa/norm.hpp>
-#include <sparsa/spgemm.hpp>
+#include <sparsa/plan.hpp>
 
 #include "support/compare.hpp"
 #include "support/devices.hpp"
@@ -74,6 +75,17 @@ TEST_P(Large, AnOuterProductOfBillionsOfEntries) {
   // With that many entries, only full rows are valid.
   EXPECT_NO_THROW((CsrView<const float, int64_t>(c.rows(), c.cols(), c.nnz(), c.offsets(),
                                                  c.indices(), c.values(), device())));
+}
+
+TEST_P(Large, ThirtyTwoBitIndicesGetTheTrueCount) {
+  if (!has_room(device(), 1e9)) GTEST_SKIP() << "needs a real device with 1 GB free";
+  const auto host = periodic_ones<std::int32_t>(50'000, 1, 1);
+  const auto u = host.to(device());
+  EXPECT_EQ(product_nnz(u, u.transpose()), 2'500'000'000);
+  const auto true_count = testing::HasSubstr("2500000000 entries needs int64_t");
+  EXPECT_THAT(message_of<IndexOverflow>([&] { plan_product(u, u.transpose()); }), true_count);
+  EXPECT_THAT(message_of<IndexOverflow>([&] { multiply(device(), host, host.transpose()); }),
+              true_count);
 }
 
 TEST_P(Large, AMatrixOfBillionsOfEntriesTravelsAndMultiplies) {

@@ -95,8 +95,10 @@ Plan<Result>::Plan(detail::Planned planned, const Operand& a, const Operand& b) 
   } else {
     detail::check_galerkin_factors(a, b);
   }
-  state_ = std::make_shared<const State>(planned, detail::scalar_recipe<value_type, index_type>, a,
-                                         b.on(a.device()));
+  const detail::MakeRecipe<value_type, index_type> make =
+      detail::HasBlocks<Result> ? detail::block_recipe<value_type, index_type>
+                                : detail::scalar_recipe<value_type, index_type>;
+  state_ = std::make_shared<const State>(planned, make, a, b.on(a.device()));
 }
 
 template <class Result>
@@ -124,14 +126,10 @@ void Plan<Result>::refill(const Operand& a, const Operand& b, ResultView c) cons
 
 template <class Result>
 Result Plan<Result>::create(const Operand& a, const Operand& b) const {
-  const Device device = a.device();
-  detail::check_same_place(state().first->device(), device);
-  Buffer<value_type> values(nnz(), device);
-  state().compute(a, b, values.data(), device);
-  const Pattern<index_type> c = state().recipe->result().by_rows();
-  Buffer<index_type> offsets(c.offsets, std::int64_t{c.rows} + 1, device, device);
-  Buffer<index_type> indices(c.indices, c.nnz, device, device);
-  return {unchecked, rows(), cols(), std::move(offsets), std::move(indices), std::move(values)};
+  detail::check_same_place(state().first->device(), a.device());
+  auto c = detail::new_result<Result>(*state().recipe, a.device());
+  state().compute(a, b, c.values(), a.device());
+  return c;
 }
 
 template <class Result>
@@ -156,7 +154,9 @@ std::size_t Plan<Result>::memory_bytes() const {
          (state_->second != state_->first ? state_->second->bytes() : 0);
 }
 
-#define SPARSA_INSTANTIATE(T, I) template class Plan<Csr<T, I>>;
+#define SPARSA_INSTANTIATE(T, I)  \
+  template class Plan<Csr<T, I>>; \
+  template class Plan<Bsr<T, I>>;
 SPARSA_FOR_EACH_VALUE_AND_INDEX(SPARSA_INSTANTIATE)
 
 }  // namespace sparsa

@@ -35,6 +35,11 @@ template <Value T, Index I>
 std::unique_ptr<Recipe<T, I>> scalar_recipe(const SparseOperand<T, I>& a,
                                             const SparseOperand<T, I>& b);
 
+/// A * B in BSR, for operands that both have blocks.
+template <Value T, Index I>
+std::unique_ptr<Recipe<T, I>> block_recipe(const SparseOperand<T, I>& a,
+                                           const SparseOperand<T, I>& b);
+
 /// P^H * (A * P), each product by a recipe from `make`.
 template <Value T, Index I>
 std::unique_ptr<Recipe<T, I>> galerkin_recipe(const SparseOperand<T, I>& a,
@@ -52,9 +57,18 @@ SparseOperand<T, I> result_with(const Recipe<T, I>& recipe, const T* values, Dev
                               c.offsets, c.indices, values, device)};
 }
 
-template <Value T, Index I>
-const T* stored_values(const SparseOperand<T, I>& a) {
-  return std::visit([](const auto& view) { return view.values(); }, a.stored);
+/// A matrix with the pattern of a recipe's result, and values yet to be computed.
+template <class Result, Value T, Index I>
+Result new_result(const Recipe<T, I>& recipe, Device device) {
+  const auto [format, rows, cols, nnz, shape] = recipe.result().storage();
+  const Pattern<I> c = recipe.result().by_rows();
+  Buffer<I> offsets(c.offsets, std::int64_t{c.rows} + 1, device, device);
+  Buffer<I> indices(c.indices, c.nnz, device, device);
+  if constexpr (std::same_as<Result, Bsr<T, I>>) {
+    return {unchecked, rows, cols, shape, std::move(offsets), std::move(indices), {nnz, device}};
+  } else {
+    return {unchecked, rows, cols, std::move(offsets), std::move(indices), {nnz, device}};
+  }
 }
 
 }  // namespace sparsa::detail
