@@ -96,6 +96,11 @@ void add_settings(CLI::App& command, Settings& settings) {
                         "The value type (default: f64, or c128 for a complex file)");
   add_number(command, "--threads", settings.threads, 1, 4096,
              "CPU threads (default: OMP_NUM_THREADS, or all)");
+  command
+      .add_option("--gpu-memory", settings.gpu_memory,
+                  "The most GPU memory to take, such as 8GB (default: all that is free)")
+      ->transform(CLI::AsSizeValue(true).description(""))
+      ->type_name("SIZE");
   command.add_flag("--json", settings.json, "Print the result as JSON");
 }
 

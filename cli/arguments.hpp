@@ -2,6 +2,7 @@
 // `run` in commands/.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -20,6 +21,7 @@ struct Settings {
   std::string device = "auto";
   std::optional<ValueType> type;
   std::optional<int> threads;
+  std::optional<std::size_t> gpu_memory;  ///< In bytes.
   bool json = false;
 };
 

@@ -37,7 +37,7 @@ std::optional<Device> named_device(const Settings& settings) {
 }
 
 Placement::Placement(const Settings& settings, std::optional<int> repeat)
-    : named_(named_device(settings)), repeat_(repeat) {
+    : named_(named_device(settings)), gpu_memory_(settings.gpu_memory), repeat_(repeat) {
   if (named_ && named_->is_gpu()) {
     gpu_start_ = std::async(std::launch::async, [gpu = *named_] { gpu.synchronize(); });
   }
@@ -50,6 +50,7 @@ void Placement::run(const char* activity, Workload work,
     StatusLine status(fmt::format("{} on {}", activity, device.name()));
     status.show();
     device_ = device;
+    if (device.is_gpu() && gpu_memory_) device.set_memory_limit(*gpu_memory_);
     compute(device);
   };
   work.seconds_on_one_core *= 1 + repeat_.value_or(0);

@@ -39,6 +39,7 @@ class Placement {
 
  private:
   std::optional<Device> named_;
+  std::optional<std::size_t> gpu_memory_;
   std::optional<int> repeat_;
   std::future<void> gpu_start_;
   Device device_;

@@ -11,6 +11,7 @@
 #include "number_types.hpp"
 #include "placement.hpp"
 #include "report.hpp"
+#include "status_line.hpp"
 
 namespace sparsa::cli {
 namespace {
@@ -137,14 +138,34 @@ class Product {
     const Workload work{static_cast<double>(products) * seconds_a_sparse_product,
                         bytes_of(a) + (b_ ? bytes_of(b) : 0)};
     Csr<T, I> c;
+    const auto reset = [&] { c = {}; };
+    const auto whole = [&](Device device) {
+      std::array<Csr<T, I>, 2> copies;
+      const auto& left = placed(a, device, copies[0]);
+      const auto& right = b_ ? placed(b, device, copies[1]) : left;
+      placement_.measure(reset,
+                         [&] { c = with_ops(left, right, [](auto l, auto r) { return l * r; }); });
+    };
+    const auto in_slabs = [&](Device gpu) {
+      StatusLine status("multiplying in slabs on " + gpu.name());
+      const Progress progress = [&](double done) {
+        ++slabs_;
+        status.update(done);
+      };
+      placement_.measure(reset, [&] {
+        slabs_ = 0;
+        c = with_ops(a, b, [&](auto l, auto r) { return multiply(gpu, l, r, progress); });
+      });
+    };
     try {
       placement_.run("multiplying", work, [&](Device device) {
-        std::array<Csr<T, I>, 2> copies;
-        const auto& left = placed(a, device, copies[0]);
-        const auto& right = b_ ? placed(b, device, copies[1]) : left;
-        placement_.measure(
-            [&] { c = {}; },
-            [&] { c = with_ops(left, right, [](auto l, auto r) { return l * r; }); });
+        slabs_ = 1;
+        try {
+          whole(device);
+        } catch (const OutOfMemory&) {
+          if (!device.is_gpu()) throw;
+          in_slabs(device);
+        }
       });
     } catch (const IndexOverflow&) {
       if constexpr (std::same_as<I, std::int32_t>) return multiply_sparse(widened(a), widened(b));
@@ -188,6 +209,7 @@ class Product {
     if (b != a) report_.add(b, describe_matrix(right_.rows(), right_.cols(), right_nnz));
     report_.add_shape(a + " * " + b, left_.rows(), right_.cols(), nnz);
     report_.add("products", with_commas(products), {{"products", products}});
+    if (slabs_ > 1) report_.add("slabs", with_commas(slabs_), {{"slabs", slabs_}});
     placement_.add_to(report_);
   }
 
@@ -197,6 +219,7 @@ class Product {
   std::optional<MatrixFile> b_;
   Factor left_;
   Factor right_;
+  std::int64_t slabs_ = 1;
   Report report_;
 };
 

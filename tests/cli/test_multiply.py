@@ -120,6 +120,17 @@ def test_auto_gives_a_large_job_to_the_best_device(sparsa, devices):
     assert report["device"] == ("gpu:0" if devices["gpus"] else "cpu")
 
 
+def test_a_result_past_the_budget_comes_in_slabs(sparsa, device):
+    a = sp.csr_array(random_dense((1500, 2)))
+    arguments = ["multiply", save("a.npz", a), "--op-b", "t", "--device", device, "--gpu-memory"]
+    report = sparsa.json(*arguments, "8MB", "-o", "c.npz")
+    assert_close(load("c.npz"), a @ a.T)
+    assert (report.get("slabs", 1) > 3) == (device == "gpu")
+    assert "--gpu-memory" in sparsa.refusal(*arguments, "plenty", status=2)
+    if device == "gpu":
+        assert "factors themselves do not fit" in sparsa.refusal(*arguments, "10kB")
+
+
 def test_the_output_may_replace_the_input(sparsa):
     a = random_sparse(9, 9)
     sparsa("multiply", save("a.mtx", a), "-o", "a.mtx")
