@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Runs every benchmark that was built, on the generated suite and on the real matrices.
+# Runs every benchmark that was built, on the generated suite, on what matrices.py derives from it,
+# and on the real matrices.
 #
 # usage: bench/run.sh BUILD_DIR
 # SPARSA_DATA holds suite.py and matrices/. SEED and SCALE choose the suite; the kernels were tuned
@@ -14,14 +15,28 @@ if [[ ! -f $data/suite.py ]]; then
   echo "skipped: $data has no suite.py; set SPARSA_DATA, or give your own files to $build/bench/bench_*" >&2
   exit 1
 fi
+
+# usage: generate FOLDER SCRIPT ARGUMENT... The folder is the script's last argument.
+generate() {
+  [[ -d $1 ]] && return
+  "${PYTHON:-python3}" "${@:2}" "$1.part" >&2
+  mv "$1.part" "$1"
+}
 suite=$build/suite-$seed-$scale
-if [[ ! -d $suite ]]; then
-  "${PYTHON:-python3}" "$data/suite.py" "$suite.part" --seed "$seed" --scale "$scale" >&2
-  mv "$suite.part" "$suite"
-fi
+generate "$suite" "$data/suite.py" --seed "$seed" --scale "$scale"
 
 status=0
 for program in "$build"/bench/bench_*; do
   "$program" "$suite"/*.npz && "$program" "$data"/matrices/*.mtx.xz || status=1
 done
+
+spgemm=$build/bench/bench_spgemm
+if [[ -x $spgemm ]]; then
+  more=$suite-more
+  generate "$more" "$(dirname "$0")/matrices.py" --seed "$seed" "$suite"
+  "$spgemm" --table products,plans "$more"/kinds/*.npz || status=1
+  "$spgemm" --table plans,transposed,sums "$suite"/*.npz || status=1
+  "$spgemm" --table galerkin "$more"/multigrid/*.npz || status=1
+  "$spgemm" --table blocks "$suite"/{grid2d,grid7,tet1,circuit}.npz || status=1
+fi
 exit $status

@@ -2,12 +2,17 @@
 // own scalar product, before its time counts.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <chrono>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 #include <sparsa/sparsa.hpp>
 
+#include "gpu/cusparse_add.hpp"
+#include "gpu/cusparse_convert.hpp"
 #include "gpu/cusparse_spgemm.hpp"
 
 namespace sparsa::bench {
@@ -113,6 +118,132 @@ Figures plan_row(const Csr<T, I>& a, const Csr<T, I>& b, bool with_peer) {
           peer.setup_time,
           ours.memory,
           peer.memory};
+}
+
+/// A stored by columns, as a transposed operand is.
+template <Value T, Index I>
+Figures transposed_row(const Csr<T, I>& a, const Csr<T, I>& b) {
+  const Csr<T, I> stored = to_csr(a.transpose());
+  const Csr<T, I> c = a * b;
+  require_close(stored.transpose() * b, c);
+  const auto time_of = [&](auto left) {
+    return median_time(a.device(), [&] { static_cast<void>(left * b); });
+  };
+  const double owned = time_of(stored.transpose());
+  const double plain = time_of(a.view());
+  return {static_cast<double>(c.nnz()), owned, time_of(borrowed(stored).transpose()), plain,
+          plain / owned};
+}
+
+/// Row i of the result is row i + 1 of A, so the two patterns overlap as neighbouring rows do.
+template <Value T, Index I>
+Csr<T, I> with_rows_shifted(const Csr<T, I>& a) {
+  CsrBuilder<T, I> shift(a.rows(), a.rows(), a.rows());
+  std::iota(shift.offsets(), shift.offsets() + a.rows() + 1, I{0});
+  std::iota(shift.indices(), shift.indices() + a.rows(), I{1});
+  shift.indices()[a.rows() - 1] = 0;
+  std::fill_n(shift.values(), a.rows(), T(1));
+  return shift.finish().to(a.device()) * a;
+}
+
+template <Value T, Index I>
+Figures sum_row(const Csr<T, I>& a, bool with_peer) {
+  const Csr<T, I> b = with_rows_shifted(a);
+  const Csr<T, I> c = add(2, a, 3, b);
+  double peer = NAN;
+  if constexpr (std::same_as<I, int>) {
+    if (with_peer) {
+      require_close(c, peer_add<T>(2, a, 3, b));
+      peer = median_time(a.device(), [&] { peer_add<T>(2, a, 3, b); });
+    }
+  }
+  const double time = median_time(a.device(), [&] { add(2, a, 3, b); });
+  return {static_cast<double>(c.nnz()), time, peer, peer / time,
+          floor_time(a.device(), bytes_of(a) + bytes_of(b) + bytes_of(c))};
+}
+
+/// The rows of A's blocks, their columns, and the columns of B's.
+using BlockSides = std::array<int, 3>;
+
+/// A block for each entry of `a`.
+template <Value T, Index I>
+Bsr<T, I> as_blocks(const Csr<T, I>& a, BlockShape shape) {
+  const Device gpu = a.device();
+  Buffer<T> values(a.nnz() * shape.size(), gpu);
+  for (std::int64_t k = 0; k < shape.size(); ++k) {
+    copy(a.values(), gpu, values.data() + k * a.nnz(), gpu, a.nnz());
+  }
+  return {unchecked,
+          a.rows() * shape.rows,
+          a.cols() * shape.cols,
+          shape,
+          {a.offsets(), a.rows() + 1, gpu, gpu},
+          {a.indices(), a.nnz(), gpu, gpu},
+          std::move(values)};
+}
+
+/// Leaves out matrices that blocks would make huge.
+template <Value T, Index I>
+Figures block_row(const Csr<T, I>& a_pattern, const Csr<T, I>& b_pattern, BlockSides sides) {
+  constexpr std::int64_t most_products = 8'000'000'000;
+  constexpr std::int64_t most_entries = 400'000'000;
+  const auto [rows, inner, cols] = sides;
+  if (count_products(a_pattern, b_pattern) * rows * inner * cols > most_products ||
+      std::max({a_pattern.nnz() * rows * inner, b_pattern.nnz() * inner * cols,
+                product_nnz(a_pattern, b_pattern) * rows * cols}) > most_entries) {
+    return {};
+  }
+  const Device gpu = a_pattern.device();
+  const Bsr<T, I> a = as_blocks(a_pattern, {rows, inner});
+  const Bsr<T, I> b = as_blocks(b_pattern, {inner, cols});
+  const Csr<T, I> scalar_a = to_csr(a);
+  const Csr<T, I> scalar_b = to_csr(b);
+  Bsr<T, I> c = a * b;
+  require_close(to_csr(c), scalar_a * scalar_b);
+  const double time = median_time(gpu, [&] { static_cast<void>(a * b); });
+  const double scalar_time = median_time(gpu, [&] { static_cast<void>(scalar_a * scalar_b); });
+  const auto plan = plan_product(a, b);
+  return {static_cast<double>(c.nnz()),
+          time,
+          scalar_time,
+          scalar_time / time,
+          median_time(gpu, [&] { plan.multiply(a, b, c); }),
+          floor_time(gpu, static_cast<double>((a.nnz() + b.nnz() + c.nnz()) * sizeof(T)))};
+}
+
+/// A transpose and two products, each by its fastest algorithm. `c` is P^H * A * P, for a real P.
+template <Value T>
+double peer_galerkin_time(const Csr<T>& a, const Csr<T>& p, const Csr<T>& c) {
+  const PeerChoice first = fastest_peer(a, p);
+  const PeerChoice second = fastest_peer(to_csr(p.transpose()), a * p);
+  if (std::isnan(first.time + second.time)) return NAN;
+  const auto galerkin = [&] {
+    return peer_product(peer_transpose(p), peer_product(a, p, first.algorithm), second.algorithm);
+  };
+  require_close(c, galerkin());
+  return median_time(a.device(), galerkin);
+}
+
+/// Applies where A is square and P is tall.
+template <Value T, Index I>
+Figures galerkin_row(const Csr<T, I>& a, const Csr<T, I>& p, bool with_peer) {
+  if (a.rows() != a.cols() || p.rows() <= p.cols()) return {};
+  const auto galerkin = [&] { return galerkin_product(a, borrowed(p)); };
+  const Csr<T, I> c = galerkin();
+  double peer = NAN;
+  if constexpr (std::same_as<I, int>) {
+    if (with_peer) peer = peer_galerkin_time(a, p, c);
+  }
+  const double time = median_time(a.device(), galerkin);
+  const PlanFigures plan = measure_plan(a, p, c, [&] { return plan_galerkin(a, p); });
+  return {static_cast<double>(c.nnz()),
+          time,
+          peer,
+          peer / time,
+          plan.time,
+          peer / plan.time,
+          plan.setup_time,
+          plan.memory};
 }
 
 }  // namespace sparsa::bench
