@@ -27,7 +27,7 @@ testing::AssertionResult is_product(const Reference& c, const Reference& a, cons
 
 /// The message of the `Exception` that `action` throws. Any other outcome fails the test.
 template <class Exception, class Action>
-std::string message_of(Action action) {
+std::string message_of(Action&& action) {
   try {
     action();
   } catch (const Exception& error) {
