@@ -55,6 +55,7 @@ add_library(sparsa_host OBJECT
 
   cpu/block_pool.cpp
   cpu/block_product/block_product.cpp
+  cpu/block_product/loops.cpp
   cpu/convert/convert.cpp
   cpu/convert/distribution.cpp
   cpu/convert/sort_rows.cpp

@@ -32,11 +32,15 @@ struct Merge {
       const I end_a = row < last.row ? a.offsets[row + 1] : last.a;
       const I end_b = row < last.row ? b.offsets[row + 1] : last.b;
       while (i < end_a && j < end_b) {
-        const I from_a = a_cols[i] <= b_cols[j];
-        const I from_b = b_cols[j] <= a_cols[i];
-        if (either || from_a == from_b) entry(i | (from_a - 1), j | (from_b - 1));
-        i += from_a;
-        j += from_b;
+        if (a_cols[i] == b_cols[j]) {
+          entry(i++, j++);
+        } else if (a_cols[i] < b_cols[j]) {
+          if (either) entry(i, I{-1});
+          ++i;
+        } else {
+          if (either) entry(I{-1}, j);
+          ++j;
+        }
       }
       for (; either && i < end_a; ++i) entry(i, I{-1});
       for (; either && j < end_b; ++j) entry(I{-1}, j);

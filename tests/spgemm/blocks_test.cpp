@@ -68,6 +68,8 @@ TEST_P(BlockProduct, EveryShapeAndLayout) {
                                                                          {6, 6, 6},
                                                                          {5, 2, 7},
                                                                          {7, 9, 1},
+                                                                         {2, 7, 4},
+                                                                         {4, 1, 5},
                                                                          {8, 1, 3}}) {
     for (const Layout layout : {Layout::row_major, Layout::col_major}) {
       check_blocks(make.scattered(4, 6, {0, 5}), {rows, inner, layout},
@@ -97,6 +99,12 @@ TEST_P(BlockProduct, LongRows) {
                make.rows_of_lengths({1, 500, 3, 0, 300, 2, 1, 2, 1}, 900), {3, 3}, device());
   check_blocks(make.rows_of_lengths({600, 257}, 600), {2, 2}, make.scattered(600, 20, {0, 2}),
                {2, 2}, device());
+}
+
+TEST_P(BlockProduct, BillionsOfColumns) {
+  Generator make;
+  const Reference wide = make.with_columns_spread(make.scattered(6, 12, {0, 8}), 5'000'000'000);
+  check_blocks<double, std::int64_t>(make.full(3, 6), {2, 2}, wide, {2, 3}, device());
 }
 
 TEST_P(BlockProduct, ManyRows) {
