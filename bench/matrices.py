@@ -101,7 +101,7 @@ def aggregate(graph: sp.csr_matrix, rng: np.random.Generator) -> Indices:
         rival = largest_neighbour(graph[undecided], largest_neighbour(graph, state))
         state[undecided[rival == state[undecided]]] = root
         state[undecided[rival == root]] = 0
-    member = np.cumsum(state == root) * (state == root)
+    member: Indices = np.cumsum(state == root) * (state == root)
     for _ in range(2):
         member = np.where(member > 0, member, largest_neighbour(graph, member))
     return member - 1
