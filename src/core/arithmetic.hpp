@@ -54,6 +54,13 @@ struct Plus {
   }
 };
 
+struct BitOr {
+  template <class N>
+  SPARSA_HOST_DEVICE constexpr N operator()(N a, N b) const {
+    return a | b;
+  }
+};
+
 struct Min {
   template <class N>
   SPARSA_HOST_DEVICE constexpr N operator()(N a, N b) const {

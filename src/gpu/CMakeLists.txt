@@ -13,18 +13,21 @@ set(kernel_sources
 
   primitives/merge.cu
 
+  spgemm/digest.cu
   spgemm/lists.cu
   spgemm/masked_count.cu
   spgemm/masked_rows.cu
   spgemm/merged_rows.cu
+  spgemm/narrow_product.cu
   spgemm/scattered_count.cu
   spgemm/scattered_rows.cu
   spgemm/schedule.cpp
+  spgemm/sorted_count.cu
   spgemm/sorted_rows.cu
   spgemm/spgemm.cpp
   spgemm/spilled_rows.cu
   spgemm/survey.cu
-  spgemm/words.cu
+  spgemm/tally.cu
 
   ${portable_sources})
 

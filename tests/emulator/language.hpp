@@ -53,6 +53,7 @@ inline int __syncthreads_or(int vote) { return sparsa::emulator::meet_block(vote
 inline void __syncthreads() { __syncthreads_or(0); }
 inline void __threadfence() {}
 inline void __threadfence_block() {}
+inline void __threadfence_system() {}
 
 inline int __popc(unsigned word) { return std::popcount(word); }
 inline int __popcll(unsigned long long word) { return std::popcount(word); }

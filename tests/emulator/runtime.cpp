@@ -107,6 +107,11 @@ void zero(Device device, void* data, std::size_t bytes) {
 
 void synchronize(Device) {}
 
+void* mailbox() {
+  alignas(16) thread_local std::byte box[mailbox_bytes];
+  return box;
+}
+
 Fork::Fork(Device device) : trunk_(device) {}
 Fork::~Fork() = default;
 

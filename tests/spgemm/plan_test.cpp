@@ -177,9 +177,9 @@ TEST_P(ProductPlan, ReportsTheMemoryThatItHolds) {
   const auto plan = plan_galerkin(a.transpose(), a);
   EXPECT_EQ(plan.memory_bytes(), device().memory_usage().in_use - before);
 
-  // 40 products an entry.
-  const auto full = upload(Generator().full(40, 40), device());
-  EXPECT_LT(plan_product(full, full).memory_bytes(), 12 * full.nnz());
+  // 64 products an entry.
+  const auto full = upload(Generator().full(64, 64), device());
+  EXPECT_LT(plan_product(full, full).memory_bytes(), 16 * full.nnz());
 }
 
 TEST_P(ProductPlan, ThreadsShareAPlan) {

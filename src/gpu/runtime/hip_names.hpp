@@ -14,6 +14,7 @@
 #define cudaEventRecord hipEventRecord
 #define cudaEvent_t hipEvent_t
 #define cudaFreeAsync hipFreeAsync
+#define cudaFreeHost hipHostFree
 #define cudaFuncAttributeMaxDynamicSharedMemorySize hipFuncAttributeMaxDynamicSharedMemorySize
 #define cudaFuncAttributes hipFuncAttributes
 #define cudaFuncGetAttributes hipFuncGetAttributes
@@ -23,6 +24,9 @@
 #define cudaGetDeviceProperties hipGetDeviceProperties
 #define cudaGetErrorString hipGetErrorString
 #define cudaGetLastError hipGetLastError
+#define cudaHostAlloc hipHostMalloc
+#define cudaHostAllocMapped (hipHostMallocMapped | hipHostMallocCoherent)
+#define cudaHostAllocPortable hipHostMallocPortable
 #define cudaLaunchKernel hipLaunchKernel
 #define cudaMallocFromPoolAsync hipMallocFromPoolAsync
 #define cudaMemAllocationTypePinned hipMemAllocationTypePinned

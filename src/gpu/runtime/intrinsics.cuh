@@ -9,8 +9,13 @@
 #include <cuda_runtime.h>
 #endif
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+#include "core/arithmetic.hpp"
 
 namespace sparsa::gpu {
 
@@ -44,8 +49,29 @@ __device__ inline LaneMask ballot_lanes(LaneMask members, bool vote) {
   return __ballot_sync(members, static_cast<int>(vote));
 }
 
+#if __CUDA_ARCH__ >= 800
+/// Where this is not defined, shuffles do its work.
+template <std::same_as<std::uint32_t> Word, class Combine>
+  requires std::same_as<Combine, Plus> || std::same_as<Combine, BitOr>
+__device__ Word reduce_lanes(LaneMask members, Word word, Combine) {
+  return std::same_as<Combine, Plus> ? __reduce_add_sync(members, word)
+                                     : __reduce_or_sync(members, word);
+}
+#endif
+
 /// Also orders the members' accesses to memory.
 __device__ inline void sync_lanes(LaneMask members) { __syncwarp(members); }
+
+/// A store of a result that is not read again soon, and so should not push inputs out of the cache.
+template <class T>
+__device__ void store_result(T* place, T value) {
+  using Bits = std::conditional_t<sizeof(T) == 4, unsigned,
+                                  std::conditional_t<sizeof(T) == 8, uint2, uint4>>;
+  static_assert(sizeof(Bits) == sizeof(T) && alignof(Bits) == alignof(T));
+  Bits bits;
+  memcpy(&bits, &value, sizeof(T));
+  __stcs(reinterpret_cast<Bits*>(place), bits);
+}
 
 #else
 
@@ -83,6 +109,11 @@ __device__ inline void sync_lanes(LaneMask) {
 __device__ inline int __popc(std::uint32_t word) { return __builtin_popcount(word); }
 __device__ inline int __popcll(std::uint64_t word) { return __builtin_popcountll(word); }
 __device__ inline int __ffs(std::uint32_t word) { return static_cast<int>(::__ffs(word)); }
+
+template <class T>
+__device__ void store_result(T* place, T value) {
+  *place = value;
+}
 
 #endif
 

@@ -2,6 +2,7 @@
 // the caller's default pool stay untouched.
 
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <vector>
 
@@ -99,6 +100,18 @@ void copy(const void* from, Device from_device, void* to, Device to_device, std:
             : cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_of(worker)),
         "copy memory");
   if (!one_stream) synchronize(worker);
+}
+
+void* mailbox() {
+  const auto create = [] {
+    void* box = nullptr;
+    check(cudaHostAlloc(&box, mailbox_bytes, cudaHostAllocPortable | cudaHostAllocMapped),
+          "allocate host memory");
+    return box;
+  };
+  const auto destroy = [](void* box) { failed(cudaFreeHost(box)); };
+  thread_local const std::unique_ptr<void, decltype(destroy)> box(create(), destroy);
+  return box.get();
 }
 
 void zero(Device device, void* data, std::size_t bytes) {

@@ -56,6 +56,11 @@ void zero(Device device, void* data, std::size_t bytes);
 
 void synchronize(Device device);
 
+/// Host memory of the calling thread's own that kernels on any GPU can write. Polling it brings a
+/// few numbers back in half the time that a copy and a wait for the stream take.
+void* mailbox();
+inline constexpr std::size_t mailbox_bytes = 4096;
+
 /// Runs independent kernels side by side, so that one's tail overlaps the next. All of them follow
 /// the work already on the device's stream, and later work there follows them.
 class Fork {

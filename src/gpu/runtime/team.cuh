@@ -62,19 +62,12 @@ class Team {
   /// Every rank gets the result, combined in a fixed order.
   template <class T, class Combine>
   __device__ static T reduce(T value, Combine combine, int width = Size) {
+    if constexpr (Size == max_team_size && requires { reduce_lanes(members(), value, combine); }) {
+      if (width == Size) return reduce_lanes(members(), value, combine);
+    }
     for (int flip = width / 2; flip > 0; flip /= 2)
       value = combine(value, shuffle_xor(value, flip));
     return value;
-  }
-
-  __device__ static std::uint32_t reduce_or(std::uint32_t word)
-    requires(Size == max_team_size)
-  {
-#if __CUDA_ARCH__ >= 800
-    return __reduce_or_sync(members(), word);
-#else
-    return reduce(word, [](std::uint32_t a, std::uint32_t b) { return a | b; });
-#endif
   }
 
   template <class T>
@@ -146,10 +139,11 @@ class Block {
     const T through = FullTeam::inclusive_sum(value);
     const T* of_team = publish(through);
     const int team = FullTeam::rank();
-    const Scan<T> teams = FullTeam::scan(team < FullTeam::count_in_block() ? of_team[team] : T{0});
+    const T team_total = team < FullTeam::count_in_block() ? of_team[team] : T{0};
     sync();
-    return {FullTeam::shuffle(teams.before, FullTeam::index_in_block()) + through - value,
-            teams.total};
+    const T teams_before =
+        FullTeam::reduce(team < FullTeam::index_in_block() ? team_total : T{0}, Plus{});
+    return {teams_before + through - value, FullTeam::reduce(team_total, Plus{})};
   }
 
  private:

@@ -13,18 +13,32 @@ namespace sparsa::gpu::product {
 
 using Counter = unsigned long long;  // The 64-bit type that has atomics.
 
-/// The totals that kernels add up on the device, and that the host reads in one copy.
+/// The totals that kernels add up on the device, and that the host reads between passes.
 struct Tally {
   Counter tasks[route::end];
-  Counter listed[route::end];              ///< Cursors into each route's list.
   std::uint32_t shared_bytes[route::end];  ///< The most that one task needs.
-  Counter merged_entries;
-  Counter entries;
+  Counter merged_rows;
+  Counter unmerged_rows;
+  Counter entries;  ///< Of C, once all rows are counted.
+
+  // Of the undecided rows.
+  Counter products;
+  Counter log_products;  ///< In eighths of a bit.
+  Counter a_entries;
   Counter most_pieces;
+
+  Counter scattered_rows;  ///< That the mask kernel hands on.
   Counter pieces;
-  Counter heavy_scattered_rows;
-  Counter light_scattered_rows;
-  Counter scattered_rows_taken;
+};
+
+inline constexpr int most_scan_tiles = 1024;
+
+/// All that a product needs zeroed.
+struct Counters {
+  Tally tally;
+  Counter listed[route::end];  ///< Cursors into each route's list.
+  Counter scan_tiles_taken;
+  Counter scan_tile_sums[most_scan_tiles];  ///< Plus one, once known.
 };
 
 /// The tasks (rows, or pieces of rows) of one launch.
@@ -39,34 +53,64 @@ struct Tasks {
   }
 };
 
+/// The rows of each sort class. Classes that share a kernel share a launch.
+template <Index I>
+struct SortedRows {
+  Tasks<I> of_class[sort_class_count];
+};
+
 /// 32 neighbouring columns: `index` is the column divided by 32.
 struct alignas(8) Word {
   std::uint32_t index;
   std::uint32_t mask;
 };
 
-/// The rows of B as words. A row's words start where its entries do.
-struct WordRows {
-  const Word* words;
-  const std::uint16_t* counts;
-  const bool* repeats;  ///< Whether a row has the pattern of the row before it.
+/// Where the words of one row of B are.
+template <Index I>
+struct alignas(2 * sizeof(I)) WordRow {
+  I first;
+  std::uint16_t count;
+  bool repeats;  ///< The row has the pattern of the row before it.
 };
 
 /// Neighbouring rows of C that have one pattern, recorded at the first of them.
-struct Group {
+struct alignas(8) Group {
+  static constexpr std::uint32_t unsaved = UINT32_MAX;
+
   std::uint16_t rows;
   std::uint16_t words;
+  std::uint32_t save;  ///< Where counting left the words, if they fitted.
+};
+
+/// What the mask kernels know of the operands and hand to each other.
+template <Index I>
+struct Masks {
+  WordRow<I>* b_rows;
+  Word* b_words;
+  Group* groups;
+  Word* saved_words;
+  int words_per_save;
 };
 
 /// The entries of one row of C whose columns lie in [first_column, last_column].
 template <Index I>
 struct Piece {
   I row;
+  I a_first;  ///< The row's entries in A.
+  std::uint32_t a_entries;
   std::uint32_t first_entry;  ///< Counted from the start of the row.
   std::uint32_t entries;
   std::uint32_t first_column;
   std::uint32_t last_column;
+  std::uint16_t words;  ///< No fewer than its columns fall into.
   bool whole_row;
+};
+
+/// Where the row lengths of C go: an array with a spare last element.
+template <Index I>
+struct Lengths {
+  I* data;
+  bool to_offsets;  ///< They are wanted as offsets, which may wrap around if C is too large.
 };
 
 /// The arguments of the kernels that find how long each row of C is.
@@ -76,8 +120,9 @@ struct Counting {
   Pattern<I> b;
   I* lengths;
   Route* routes;
+  std::uint32_t* places;    ///< For each entry of A in a merged row: bit j, if it adds to entry j.
   std::uint32_t* products;  ///< Set for undecided rows.
-  Tally* tally;
+  Counters* counters;
   int value_bytes;
   std::uint32_t piece_entries;  ///< The most that a piece has.
 };

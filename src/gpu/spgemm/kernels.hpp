@@ -9,50 +9,53 @@ namespace sparsa::gpu::product {
 template <Index I>
 void survey_rows(Backend backend, const Counting<I>& job);
 
-struct ListStarts {
-  std::int64_t of[route::end];
+/// Waits for the kernels so far, and returns the tally. Unless `*uncounted` says that rows remain
+/// to be counted, it first completes the tally and, if asked, turns the lengths into offsets.
+template <Index I>
+Tally report(Backend backend, const Counting<I>& job, const Counter* uncounted, const Group* groups,
+             bool to_offsets);
+
+struct RouteRange {
+  Route first;
+  Route last;
+  std::int64_t starts[route::end];  ///< Of each route's part of the list.
 };
 
-/// Writes each task whose route is in [first, last) to that route's part of `list`.
+/// Lists the rows, and the pieces, whose routes are in the range.
 template <Index I>
-void list_tasks(Backend backend, const Route* routes, std::int64_t count, Route first, Route last,
-                const ListStarts& starts, Tally* tally, I* list);
+void list_tasks(Backend backend, const Counting<I>& job, const Route* piece_routes,
+                std::int64_t pieces, const RouteRange& range, I* list);
 
 template <Index I>
-void count_sorted_rows(Backend backend, const Counting<I>& job, Tasks<I> rows, SortClass shape);
+void count_sorted_rows(Backend backend, const Counting<I>& job, const SortedRows<I>& rows);
 
+/// Finds the rows of A and B that repeat the row before them, and packs B into words.
 template <Index I>
-void mark_repeated_rows(Backend backend, Pattern<I> a, bool* repeats);
+void digest_rows(Backend backend, const Counting<I>& job, bool* a_repeats, const Masks<I>& masks);
 
-template <Index I>
-void pack_words(Backend backend, Pattern<I> b, Word* words, std::uint16_t* counts);
-
-/// Routes the rows that have few words to the mask kernel, and lists the others as `scattered`.
+/// Routes the rows that suit it to the mask kernel, and the others as scattered.
 template <Index I>
 void count_masked_rows(Backend backend, const Counting<I>& job, Tasks<I> rows,
-                       const bool* a_repeats, WordRows b_words, Group* groups, I* scattered);
+                       const bool* a_repeats, const Masks<I>& masks);
 
 /// The size of a piece for which shared memory is sure to suffice.
 std::uint32_t piece_entries(Backend backend, std::int64_t cols, int value_bytes);
 
-/// Cuts the scattered rows, whose list has room for `room`, into pieces and routes those.
+/// Cuts rows of a work class, or of lower ones, into pieces, and routes those.
 template <Index I>
-void count_scattered_rows(Backend backend, const Counting<I>& job, const I* scattered,
-                          std::int64_t room, Piece<I>* pieces, Route* piece_routes);
-
-/// Adds up the entries of C, and the tasks of the mask kernel.
-template <Index I>
-void tally_rows(Backend backend, const Counting<I>& job, const Group* groups);
+void count_scattered_rows(Backend backend, const Counting<I>& job, Tasks<I> rows, int work,
+                          Piece<I>* pieces, Route* piece_routes);
 
 template <class V, Index I>
-void fill_merged_rows(Backend backend, const Filling<V, I>& job, const Route* routes);
+void fill_merged_rows(Backend backend, const Filling<V, I>& job, const Route* routes,
+                      const std::uint32_t* places);
 
 template <class V, Index I>
-void fill_sorted_rows(Backend backend, const Filling<V, I>& job, Tasks<I> rows, SortClass shape);
+void fill_sorted_rows(Fork& fork, const Filling<V, I>& job, const SortedRows<I>& rows);
 
 template <class V, Index I>
 void fill_masked_rows(Backend backend, const Filling<V, I>& job, Tasks<I> rows, bool grouped,
-                      WordRows b_words, const Group* groups);
+                      const Masks<I>& masks);
 
 template <class V, Index I>
 void fill_pieces(Backend backend, const Filling<V, I>& job, Tasks<I> tasks, const Piece<I>* pieces);

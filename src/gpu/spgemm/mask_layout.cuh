@@ -9,8 +9,8 @@ namespace sparsa::gpu::product {
 
 /// The more shared memory a group takes, the more threads work on it, to keep the GPU occupied.
 SPARSA_HOST_DEVICE constexpr int mask_threads(std::uint32_t shared_bytes) {
-  if (shared_bytes <= 12 * 1024) return 32;
-  if (shared_bytes <= 16 * 1024) return 64;
+  if (shared_bytes <= 6 * 1024) return 32;
+  if (shared_bytes <= 12 * 1024) return 64;
   return shared_bytes <= 48 * 1024 ? 128 : 256;
 }
 
@@ -18,8 +18,7 @@ SPARSA_HOST_DEVICE constexpr int mask_threads(std::uint32_t shared_bytes) {
 template <int Rows, class V, Index I>
 struct alignas(16) StagedEntry {
   I first;
-  std::uint32_t length : 30;
-  std::uint32_t run : 2;  ///< How many entries, from this one on, are taken at once.
+  std::uint32_t length_and_run;  ///< In the low two bits: how many entries are taken at once.
   V weight[Rows];
 };
 
@@ -27,15 +26,17 @@ struct alignas(16) StagedEntry {
 struct MaskLayout {
   int slot_bits;
   std::uint32_t table_at;
+  std::uint32_t starts_at;  ///< For each slot, how many columns of the row lie in lower words.
   std::uint32_t staging_at;
 
   __device__ MaskLayout(Group group, std::uint32_t length, int value_bytes) {
-    slot_bits = lesser(32 - __clz(group.words * (group.words <= 64 ? 3 : 2) + 8), most_table_bits);
+    slot_bits = 32 - __clz(group.words * (group.words <= 64 ? 3 : 2) + 8);
     // The sums come first. Until they are needed, their place holds the words and the columns.
     const std::uint32_t sums = group.rows * length * value_bytes;
     const std::uint32_t pattern = (group.words + 2) * sizeof(Word) + length * sizeof(std::uint32_t);
     table_at = round_up(greater(sums, pattern), 16);
-    staging_at = table_at + WordTable::bytes(slot_bits);
+    starts_at = table_at + WordTable::bytes(slot_bits);
+    staging_at = starts_at + (sizeof(std::uint16_t) << slot_bits);
   }
 };
 

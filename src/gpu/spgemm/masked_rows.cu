@@ -17,8 +17,7 @@ namespace {
 template <class V, Index I>
 struct MaskFilling : Filling<V, I> {
   Tasks<I> rows;
-  WordRows b_words;
-  const Group* groups;
+  Masks<I> masks;
 };
 
 /// One team's work on one group. `Rows` is 1, or the most rows of a group.
@@ -28,7 +27,7 @@ class GroupProduct {
   __device__ GroupProduct(const MaskFilling<V, I>& job, I row, std::byte* shared)
       : job_(job),
         row_(row),
-        group_(job.groups[row]),
+        group_(job.masks.groups[row]),
         target_(job.offsets[row]),
         length_(static_cast<int>(job.offsets[row + 1] - target_)),
         layout_(group_, length_, sizeof(V)),
@@ -37,185 +36,242 @@ class GroupProduct {
 
   __device__ void run() const {
     table_.clear<AnyTeam>();
-    if (job_.has_pattern) {
-      read_pattern();
+    if (group_.save != Group::unsaved) {
+      load_words();
     } else {
-      find_pattern();
+      find_words();
     }
     AnyTeam::sync();
+    place_words();
+    AnyTeam::sync();
+    if (!job_.has_pattern) {
+      for (int j = AnyTeam::rank(); j < length_; j += AnyTeam::size()) {
+        const auto column = static_cast<I>(columns()[j]);
+#pragma unroll
+        for (int r = 0; r < Rows; ++r) {
+          if (r < rows()) store_result(job_.indices + target_ + (r * length_ + j), column);
+        }
+      }
+      AnyTeam::sync();
+    }
     for (int j = AnyTeam::rank(); j < rows() * length_; j += AnyTeam::size()) sums()[j] = V{};
     add_products();
-    for (int j = AnyTeam::rank(); j < rows() * length_; j += AnyTeam::size())
-      job_.values[target_ + j] = sums()[j];
+    for (int j = AnyTeam::rank(); j < rows() * length_; j += AnyTeam::size()) {
+      store_result(job_.values + target_ + j, sums()[j]);
+    }
   }
 
  private:
   using Entry = StagedEntry<Rows, V, I>;
   static_assert(sizeof(Entry) == mask_staging_bytes(1, Rows > 1, sizeof(V), sizeof(I)));
 
-  /// One thread's share of a run of B's rows.
-  struct Step {
-    int entry;
-    int run;  ///< Zero if the thread has no share.
-    bool ends_run;
-    std::uint32_t column;
-    V factor[Rows];
+  /// A word of the row, with the number of its columns.
+  struct alignas(8) Listed {
+    std::uint32_t index;
+    std::uint32_t columns;
   };
-  static constexpr int steps_in_flight = Rows > 1 ? 2 : 4;
 
   __device__ int rows() const { return Rows > 1 ? group_.rows : 1; }
   __device__ V* sums() const { return reinterpret_cast<V*>(shared_); }
-  __device__ std::byte* staging() const { return shared_ + layout_.staging_at; }
+  __device__ Listed* list() const { return reinterpret_cast<Listed*>(shared_); }
+  __device__ std::uint32_t* columns() const {
+    return reinterpret_cast<std::uint32_t*>(list() + group_.words + 2);
+  }
+  template <class T>
+  __device__ T* staging() const {
+    return reinterpret_cast<T*>(shared_ + layout_.staging_at);
+  }
 
-  /// Fills the table from C's own indices.
-  __device__ void read_pattern() const {
+  __device__ std::uint16_t* starts() const {
+    return reinterpret_cast<std::uint16_t*>(shared_ + layout_.starts_at);
+  }
+
+  __device__ int place_of(std::uint32_t column) const {
+    const WordTable::Found found = table_.find(column >> word_bits);
+    return starts()[found.slot] + rank_in_word(found.word.mask, column);
+  }
+
+  /// Fills the table and the list with the words that counting saved.
+  __device__ void load_words() const {
+    const Word* const saved =
+        job_.masks.saved_words + std::int64_t{group_.save} * job_.masks.words_per_save;
+    if (AnyTeam::rank() == 0) list()[group_.words] = {UINT32_MAX, 0};
     AnyTeam::sync();
-    const I* const columns = job_.indices + target_;
-    for (int j = AnyTeam::rank(); j - FullTeam::rank() < length_; j += AnyTeam::size()) {
-      const PackedWord packed = pack_lanes(j < length_ ? word_of(columns[j]) : no_word());
-      if (packed.word.mask == 0) continue;
-      // A word that straddles two steps comes in two parts, of which the first sets `before`.
-      const int first = j + 1 - __popc(packed.word.mask);
-      const int slot = table_.insert(packed.word).slot;
-      if (first == 0 || word_of(columns[first - 1]).index != packed.word.index)
-        table_.columns(slot).before = first;
+    for (int w = AnyTeam::rank(); w < group_.words; w += AnyTeam::size()) {
+      const Word word = saved[w];
+      table_.insert(word);
+      list()[w] = {word.index, static_cast<std::uint32_t>(__popc(word.mask))};
     }
   }
 
-  /// Fills the table from the words of B, and writes C's indices.
-  __device__ void find_pattern() const {
-    // The list of words is read in pairs, so a word that precedes none ends it.
-    auto* const list = reinterpret_cast<Word*>(shared_);
-    std::uint32_t* const listed = &list[group_.words + 1].index;
+  /// Fills the table and the list from the words of B, as counting did.
+  __device__ void find_words() const {
+    std::uint32_t* const listed = &list()[group_.words + 1].index;
     if (AnyTeam::rank() == 0) {
-      list[group_.words] = {UINT32_MAX, 0};
+      list()[group_.words] = {UINT32_MAX, 0};
       *listed = 0;
     }
-    for_each_word<AnyTeam, I>(job_.a, job_.b, job_.b_words, row_, staging(),
-                              [&](const auto& batch) {
-#pragma unroll
-                                for (const Word word : batch) {
-                                  if (word.mask != 0) table_.insert(word);
-                                }
-                                return true;
-                              });
     AnyTeam::sync();
-    for (int slot = AnyTeam::rank(); slot < table_.slots(); slot += AnyTeam::size()) {
-      const std::uint32_t index = table_.index(slot);
-      if (index == WordTable::vacant) continue;
-      list[atomicAdd(listed, 1U)] = {index,
-                                     static_cast<std::uint32_t>(__popc(table_.columns(slot).mask))};
+    const int team = AnyTeam::rank() / FullTeam::size();
+    for (int batch = team * FullTeam::size(); batch < job_.a.length(row_);
+         batch += AnyTeam::size()) {
+      for_each_word<I>(job_.a, job_.masks, row_, batch, staging<TeamExpansion<I>>()[team],
+                       [&](const auto& words) {
+                         for (const Word word : words) {
+                           if (word.mask != 0 && table_.insert(word).is_new)
+                             list()[atomicAdd(listed, 1U)].index = word.index;
+                         }
+                         return true;
+                       });
     }
     AnyTeam::sync();
-
-    // There are few words, so comparing every pair is quicker than sorting them.
-    auto* const columns = reinterpret_cast<std::uint32_t*>(list + group_.words + 2);
     for (int w = AnyTeam::rank(); w < group_.words; w += AnyTeam::size()) {
-      const std::uint32_t index = list[w].index;
+      list()[w].columns = __popc(table_.find(list()[w].index).word.mask);
+    }
+  }
+
+  /// Finds how many columns precede each word, and writes the columns out in order. There are few
+  /// words, so comparing every pair is quicker than sorting. The list is read two words at a time.
+  __device__ void place_words() const {
+    for (int w = AnyTeam::rank(); w < group_.words; w += AnyTeam::size()) {
+      const std::uint32_t index = list()[w].index;
       std::uint32_t before = 0;
-#pragma unroll 2
+#pragma unroll 4
       for (int other = 0; other < group_.words; other += 2) {
-        const uint4 pair = *reinterpret_cast<const uint4*>(list + other);
+        const uint4 pair = *reinterpret_cast<const uint4*>(list() + other);
         if (pair.x < index) before += pair.y;
         if (pair.z < index) before += pair.w;
       }
-      WordTable::Columns& found = table_.columns(table_.find(index));
-      found.before = before;
-      for (std::uint32_t mask = found.mask; mask != 0; mask &= mask - 1) {
-        columns[before++] = index * word_columns + __ffs(static_cast<int>(mask)) - 1;
+      const WordTable::Found found = table_.find(index);
+      starts()[found.slot] = static_cast<std::uint16_t>(before);
+      if (job_.has_pattern) continue;
+#pragma unroll 1
+      for (std::uint32_t mask = found.word.mask; mask != 0; mask &= mask - 1) {
+        columns()[before++] = index * word_columns + lowest_bit(mask);
       }
-    }
-    AnyTeam::sync();
-    for (int j = AnyTeam::rank(); j < length_; j += AnyTeam::size()) {
-      const auto column = static_cast<I>(columns[j]);
-      for (int r = 0; r < rows(); ++r) job_.indices[target_ + r * length_ + j] = column;
     }
   }
 
-  /// Stages entry `e` of the group's rows of A, if there is one.
-  __device__ void stage(I first, int entries, int e) const {
+  /// Stages entry `e` of the group's rows of A, or an empty one, and returns its row's length in B.
+  __device__ std::uint32_t stage(I first, int entries, int e) const {
     Entry entry{};
+    std::uint32_t length = 0;
     bool repeats = false;
     if (e < entries) {
       const I b_row = job_.a.indices[first + e];
       entry.first = job_.b.offsets[b_row];
-      entry.length = static_cast<std::uint32_t>(job_.b.offsets[b_row + 1] - entry.first);
+      length = static_cast<std::uint32_t>(job_.b.offsets[b_row + 1] - entry.first);
 #pragma unroll
       for (int r = 0; r < Rows; ++r) {
         if (r < rows()) entry.weight[r] = job_.a.values[first + static_cast<I>(r) * entries + e];
       }
-      repeats = Rows > 1 && repeats_last_entry<I>(job_.a, job_.b_words, first, first + e);
+      repeats = Rows > 1 &&
+                repeats_last_entry<I>(job_.a.indices, job_.masks.b_rows[b_row], first, first + e);
     }
+    entry.length_and_run = length;
     if constexpr (Rows > 1) {
       const std::uint32_t later = FullTeam::ballot(repeats) >> FullTeam::rank() >> 1;
-      entry.run = lesser(__ffs(static_cast<int>(~later)), Rows);
+      entry.length_and_run = length << 2 | lesser(lowest_bit(~later) + 1, Rows);
     }
-    reinterpret_cast<Entry*>(staging())[AnyTeam::rank()] = entry;
+    staging<Entry>()[AnyTeam::rank()] = entry;
+    return length;
   }
 
   __device__ void add_products() const {
+    // A whole number of nodes with 2 or 3 unknowns, so that batches cut no runs.
+    const int batch_size = Rows > 1 ? AnyTeam::size() / 6 * 6 : AnyTeam::size();
     const I first = job_.a.offsets[row_];
     const auto entries = static_cast<int>(job_.a.offsets[row_ + 1] - first);
-    for (int batch = 0; batch < entries; batch += AnyTeam::size()) {
-      stage(first, entries, batch + AnyTeam::rank());
+    for (int batch = 0; batch < entries; batch += batch_size) {
+      const int count = lesser(entries - batch, batch_size);
+      const std::uint32_t length =
+          stage(first, entries, AnyTeam::rank() < count ? batch + AnyTeam::rank() : entries);
+      const bool has_long_rows = AnyTeam::any(length > 2U * AnyTeam::size());
       AnyTeam::sync();
-      add_staged(lesser(entries - batch, AnyTeam::size()));
+      if (Rows > 1 || has_long_rows) {
+        add_long_rows(count);
+      } else {
+        add_short_rows(count);
+      }
     }
   }
 
-  __device__ void add_staged(int count) const {
-    const auto* const staged = reinterpret_cast<const Entry*>(staging());
-    int entry = 0;
-    int taken = 0;  // Of the entry's row of B.
-    while (entry < count) {
-      Step steps[steps_in_flight];
+  /// Loads from several rows of B at once. The staged entries past `count` are empty.
+  __device__ void add_short_rows(int count) const {
+    constexpr int ahead = 4;
+    const std::uint32_t rank = AnyTeam::rank();
+    const I* const b_indices = job_.b.indices + rank;
+    const V* const b_values = job_.b.values + rank;
+    for (const Entry* staged = staging<Entry>(); staged < staging<Entry>() + count;
+         staged += ahead) {
+      Entry entry[ahead];
+      I column[ahead];
+      V factor[ahead];
 #pragma unroll
-      for (Step& step : steps) {
-        step.entry = entry;
-        step.run = 0;
-        step.ends_run = false;
-        if (entry >= count) continue;
-        const I first = staged[entry].first;
-        const int length = staged[entry].length;
-        const int run = Rows > 1 ? staged[entry].run : 1;
-        const int j = taken + AnyTeam::rank();
-        if (j < length) {
-          step.run = run;
-          step.column = static_cast<std::uint32_t>(job_.b.indices[first + j]);
+      for (int i = 0; i < ahead; ++i) {
+        entry[i] = staged[i];
+        column[i] = rank < entry[i].length_and_run ? b_indices[entry[i].first] : 0;
+        factor[i] = rank < entry[i].length_and_run ? b_values[entry[i].first] : V{};
+      }
 #pragma unroll
-          for (int t = 0; t < Rows; ++t) {
-            if (t < run) step.factor[t] = job_.b.values[first + t * length + j];
+      for (int i = 0; i < ahead; ++i) {
+        if (rank < entry[i].length_and_run) {
+          sums()[place_of(column[i])] += entry[i].weight[0] * factor[i];
+          if (rank + AnyTeam::size() < entry[i].length_and_run) {
+            const I k = entry[i].first + AnyTeam::size();
+            sums()[place_of(b_indices[k])] += entry[i].weight[0] * b_values[k];
           }
         }
-        taken += AnyTeam::size();
-        step.ends_run = taken >= length;
-        if (step.ends_run) {
-          taken = 0;
-          entry += run;
-        }
-      }
-#pragma unroll
-      for (const Step& step : steps) {
-        if (step.run > 0) add(step, staged + step.entry);
-        if (step.ends_run) AnyTeam::sync();
+        AnyTeam::sync();
       }
     }
   }
 
-  __device__ void add(const Step& step, const Entry* entries) const {
-    V* const place = sums() + table_.rank(step.column);
+  /// Loads from several places along one run of B's rows at once.
+  __device__ void add_long_rows(int count) const {
+    constexpr int ahead = Rows > 1 ? 2 : 4;
+    for (const Entry* staged = staging<Entry>(); staged < staging<Entry>() + count;) {
+      const Entry head = *staged;
+      const int length = Rows > 1 ? head.length_and_run >> 2 : head.length_and_run;
+      const int run = Rows > 1 ? head.length_and_run % 4 : 1;
+      for (int j = AnyTeam::rank(); j < length; j += ahead * AnyTeam::size()) {
+        I column[ahead];
+        V factor[ahead][Rows];
+#pragma unroll
+        for (int i = 0; i < ahead; ++i) {
+          const bool exists = j + i * AnyTeam::size() < length;
+          const I k = head.first + j + i * AnyTeam::size();
+          column[i] = exists ? job_.b.indices[k] : 0;
+#pragma unroll
+          for (int t = 0; t < Rows; ++t)
+            factor[i][t] = exists && t < run ? job_.b.values[k + t * length] : V{};
+        }
+        V term[ahead][Rows] = {};
+#pragma unroll
+        for (int t = 0; t < Rows; ++t) {
+          if (t >= run) break;
+          const Entry entry = t == 0 ? head : staged[t];
+#pragma unroll
+          for (int i = 0; i < ahead * Rows; ++i)
+            term[i / Rows][i % Rows] += entry.weight[i % Rows] * factor[i / Rows][t];
+        }
+#pragma unroll
+        for (int i = 0; i < ahead; ++i) {
+          if (j + i * AnyTeam::size() < length) add_to_rows(place_of(column[i]), term[i]);
+        }
+      }
+      staged += run;
+      AnyTeam::sync();
+    }
+  }
+
+  __device__ void add_to_rows(int place, const V (&terms)[Rows]) const {
     V sum[Rows];
 #pragma unroll
-    for (int r = 0; r < Rows; ++r) sum[r] = r < rows() ? place[r * length_] : V{};
-#pragma unroll
-    for (int t = 0; t < Rows; ++t) {
-      if (t >= step.run) break;
-#pragma unroll
-      for (int r = 0; r < Rows; ++r) sum[r] += entries[t].weight[r] * step.factor[t];
-    }
+    for (int r = 0; r < Rows; ++r) sum[r] = r < rows() ? sums()[r * length_ + place] : V{};
 #pragma unroll
     for (int r = 0; r < Rows; ++r) {
-      if (r < rows()) place[r * length_] = sum[r];
+      if (r < rows()) sums()[r * length_ + place] = sum[r] + terms[r];
     }
   }
 
@@ -230,7 +286,9 @@ class GroupProduct {
 };
 
 template <class AnyTeam, int Rows, class V, Index I>
-__global__ void __launch_bounds__(256) fill_kernel(MaskFilling<V, I> job) {
+__global__ void __launch_bounds__(
+    256, sizeof(V) > 8 ? 3 : (Rows > 1 && std::is_same_v<AnyTeam, FullTeam> ? 4 : 5))
+    fill_kernel(MaskFilling<V, I> job) {
   const std::int64_t task = index_in_grid<AnyTeam>();
   if (task >= job.rows.count) return;
   std::byte* const shared =
@@ -242,10 +300,10 @@ __global__ void __launch_bounds__(256) fill_kernel(MaskFilling<V, I> job) {
 
 template <class V, Index I>
 void fill_masked_rows(Backend backend, const Filling<V, I>& job, Tasks<I> rows, bool grouped,
-                      WordRows b_words, const Group* groups) {
-  int threads = mask_threads(rows.shared_bytes);
+                      const Masks<I>& masks) {
+  const int threads = mask_threads(rows.shared_bytes);
   rows.shared_bytes += mask_staging_bytes(threads, grouped, sizeof(V), sizeof(I));
-  const MaskFilling<V, I> filling{job, rows, b_words, groups};
+  const MaskFilling<V, I> filling{job, rows, masks};
   if (threads > FullTeam::size()) {
     launch(backend,
            grouped ? fill_kernel<Block, most_group_rows, V, I> : fill_kernel<Block, 1, V, I>,
@@ -260,9 +318,8 @@ void fill_masked_rows(Backend backend, const Filling<V, I>& job, Tasks<I> rows, 
          filling);
 }
 
-#define SPARSA_INSTANTIATE(T, I)                                                            \
-  template void fill_masked_rows(Backend, const FillingOf<T, I>&, Tasks<I>, bool, WordRows, \
-                                 const Group*);
+#define SPARSA_INSTANTIATE(T, I) \
+  template void fill_masked_rows(Backend, const FillingOf<T, I>&, Tasks<I>, bool, const Masks<I>&);
 SPARSA_FOR_EACH_VALUE_AND_INDEX(SPARSA_INSTANTIATE)
 
 }  // namespace sparsa::gpu::product

@@ -1,102 +1,114 @@
-// Rows with at most 8 entries in A and a few dozen products: one thread merges the rows of B.
-// Results pass through shared memory, so that neighbouring lanes store neighbouring entries.
+// Rows with at most 8 entries in A and 32 in C. The survey has merged them, and left for each entry
+// of A a mask of the entries of C that it adds to. So a lane can take any entry of C and gather its
+// products: sums stay in registers, and neighbouring lanes store neighbouring entries.
 
 #include "core/instantiate.hpp"
 #include "gpu/runtime/launch.cuh"
 #include "gpu/spgemm/kernels.hpp"
-#include "gpu/spgemm/merge.cuh"
+#include "gpu/spgemm/team_expansion.cuh"
 
 namespace sparsa::gpu::product {
 namespace {
 
 constexpr int threads = 128;
-constexpr int burst = 8;  // The entries that each thread makes between two rounds of stores.
 
+/// An entry of A, and the row of B that it refers to.
 template <class V, Index I>
-struct Staging {
-  static constexpr int padded_lanes = FullTeam::size() + 2;  // Spreads a row over the banks.
-
-  V values[burst][padded_lanes];
-  I columns[burst][padded_lanes];
+struct alignas(16) Way {
+  V weight;
+  I first;
+  std::uint32_t places;
 };
 
-/// Stores the first `count` staged entries of each thread at that thread's `target`.
+/// The rows of one team, by their segment.
 template <class V, Index I>
-__device__ void store_burst(const Filling<V, I>& job, const Staging<V, I>& staged, I target,
-                            int count) {
-  const int entry = FullTeam::rank() % burst;
-#pragma unroll
-  for (int first = 0; first < FullTeam::size(); first += FullTeam::size() / burst) {
-    const int owner = first + FullTeam::rank() / burst;
-    const I owner_target = FullTeam::shuffle(target, owner);
-    if (entry < FullTeam::shuffle(count, owner)) {
-      job.values[owner_target + entry] = staged.values[entry][owner];
-      if (!job.has_pattern) job.indices[owner_target + entry] = staged.columns[entry][owner];
-    }
-  }
-}
+struct Staging {
+  Way<V, I> ways[merge_ways][FullTeam::size()];
+  I targets[FullTeam::size()];
+  TeamExpansion<I> entries;
+};
 
 template <int Ways, class V, Index I>
-__device__ void merge_row(const Filling<V, I>& job, Staging<V, I>& staged, I first, int ways,
-                          I target) {
-  Merge<Ways, I> merge(job.a.indices + first, ways, job.b);
-  V weight[Ways];
+__device__ void gather_rows(const Filling<V, I>& job, const std::uint32_t* places,
+                            Staging<V, I>& staged, I first, int ways, I target,
+                            std::uint32_t length) {
+  Way<V, I> mine[Ways] = {};
 #pragma unroll
-  for (int w = 0; w < Ways; ++w) weight[w] = w < ways ? job.a.values[first + w] : V{};
-  merge.start();
-
-  I column = merge.column();
-  while (FullTeam::any(column != merge.exhausted)) {
-    int count = 0;
-    for (; count < burst && column != merge.exhausted; ++count, column = merge.column()) {
-      // All loads are issued before the first is needed.
-      bool adds[Ways];
-      V factor[Ways];
-#pragma unroll
-      for (int w = 0; w < Ways; ++w) {
-        adds[w] = merge.is_at(w, column);
-        factor[w] = adds[w] ? job.b.values[merge.cursor(w)] : V{};
-      }
-      merge.consume(column);
-      V sum{};
-#pragma unroll
-      for (int w = 0; w < Ways; ++w) {
-        if (adds[w]) sum += weight[w] * factor[w];
-      }
-      staged.columns[count][FullTeam::rank()] = column;
-      staged.values[count][FullTeam::rank()] = sum;
-    }
-    FullTeam::sync();
-    store_burst(job, staged, target, count);
-    target += count;
-    FullTeam::sync();
+  for (int w = 0; w < Ways; ++w) {
+    if (w < ways)
+      mine[w] = {job.a.values[first + w], job.b.offsets[job.a.indices[first + w]],
+                 places[first + w]};
   }
+  const auto entries = staged.entries.assign(0, length);
+  if (length > 0) {
+#pragma unroll
+    for (int w = 0; w < Ways; ++w) staged.ways[w][entries.own_segment] = mine[w];
+    staged.targets[entries.own_segment] = target;
+  }
+  FullTeam::sync();
+
+  entries.template for_each_chunk<1>([&](const auto& items) {
+    const bool exists = items[0].exists;
+    const int row = items[0].segment;
+    const I entry = items[0].position;
+    const std::uint32_t bit = 1U << entry;
+    V weight[Ways];
+    V factor[Ways];
+    bool adds[Ways];
+    I source = 0;
+#pragma unroll
+    for (int w = 0; w < Ways; ++w) {
+      const Way<V, I> way = staged.ways[w][row];
+      weight[w] = way.weight;
+      adds[w] = (way.places & bit) != 0;
+      if (adds[w]) source = way.first + __popc(way.places & (bit - 1));
+      factor[w] = adds[w] ? job.b.values[source] : V{};
+    }
+    const I place = staged.targets[row] + entry;
+    const I column = job.has_pattern ? 0 : job.b.indices[source];
+    V sum{};
+#pragma unroll
+    for (int w = 0; w < Ways; ++w) {
+      if (adds[w]) sum += weight[w] * factor[w];
+    }
+    if (exists) store_result(job.values + place, sum);
+    if (exists && !job.has_pattern) store_result(job.indices + place, column);
+    return true;
+  });
 }
 
 template <class V, Index I>
-__global__ void __launch_bounds__(threads) merge_kernel(Filling<V, I> job, const Route* routes) {
+__global__ void __launch_bounds__(threads)
+    gather_kernel(Filling<V, I> job, const Route* routes, const std::uint32_t* places) {
   __shared__ Staging<V, I> staging[threads / FullTeam::size()];
   const std::int64_t row = lesser<std::int64_t>(thread_in_grid(), job.a.rows - 1);
-  const bool is_mine = row == thread_in_grid() && routes[row] == route::merge;
   const I first = job.a.offsets[row];
-  const int ways = is_mine ? static_cast<int>(job.a.offsets[row + 1] - first) : 0;
+  const I last = job.a.offsets[row + 1];
+  const I target = job.offsets[row];
+  const I next_target = job.offsets[row + 1];
+  const bool is_mine = routes[row] == route::merge && row == thread_in_grid();
+  const auto ways = static_cast<int>(is_mine ? last - first : 0);
+  const auto length = static_cast<std::uint32_t>(is_mine ? next_target - target : 0);
   Staging<V, I>& staged = staging[FullTeam::index_in_block()];
   if (FullTeam::any(ways > merge_ways / 2)) {
-    merge_row<merge_ways>(job, staged, first, ways, job.offsets[row]);
+    gather_rows<merge_ways>(job, places, staged, first, ways, target, length);
   } else {
-    merge_row<merge_ways / 2>(job, staged, first, ways, job.offsets[row]);
+    gather_rows<merge_ways / 2>(job, places, staged, first, ways, target, length);
   }
 }
 
 }  // namespace
 
 template <class V, Index I>
-void fill_merged_rows(Backend backend, const Filling<V, I>& job, const Route* routes) {
-  launch(backend, merge_kernel<V, I>, {ceil_div(job.a.rows, threads), threads}, job, routes);
+void fill_merged_rows(Backend backend, const Filling<V, I>& job, const Route* routes,
+                      const std::uint32_t* places) {
+  launch(backend, gather_kernel<V, I>, {ceil_div(job.a.rows, threads), threads}, job, routes,
+         places);
 }
 
-#define SPARSA_INSTANTIATE(T, I) \
-  template void fill_merged_rows(Backend, const FillingOf<T, I>&, const Route*);
+#define SPARSA_INSTANTIATE(T, I)                                                \
+  template void fill_merged_rows(Backend, const FillingOf<T, I>&, const Route*, \
+                                 const std::uint32_t*);
 SPARSA_FOR_EACH_VALUE_AND_INDEX(SPARSA_INSTANTIATE)
 
 }  // namespace sparsa::gpu::product

@@ -3,39 +3,49 @@
 
 #include <cstdint>
 
-#include "gpu/spgemm/expansion.cuh"
 #include "gpu/spgemm/trie.cuh"
 
 namespace sparsa::gpu::product {
 
+inline constexpr int most_piece_threads = 512;
+
 /// The more shared memory a piece takes, the more threads work on it, to keep the GPU occupied.
-SPARSA_HOST_DEVICE constexpr int piece_threads(std::uint32_t shared_bytes) {
+constexpr int piece_threads(std::uint32_t shared_bytes) {
+  if (shared_bytes <= 12 * 1024) return 64;
   if (shared_bytes <= 24 * 1024) return 128;
-  return shared_bytes <= 48 * 1024 ? 256 : 512;
+  return shared_bytes <= 64 * 1024 ? 256 : most_piece_threads;
 }
 
-/// The sums, the columns and the trie, and last a staging area that depends on the launch.
+/// What each thread needs besides: a weight, and its part of a BlockExpansion.
+constexpr int piece_staging_bytes(int value_bytes, int index_bytes) {
+  return value_bytes + 16 + index_bytes;
+}
+
+/// Clearing and numbering a word costs a fraction of what one more pass costs for each entry.
+SPARSA_HOST_DEVICE constexpr std::uint32_t most_top_words(std::uint32_t entries) {
+  return lesser(2 * entries + 128, entries + 2560);
+}
+
+/// Once the sums are stored, their place serves to list the keys, which takes 8 bytes an entry.
+SPARSA_HOST_DEVICE constexpr std::uint32_t piece_entry_bytes(int value_bytes) {
+  return greater(value_bytes, 8);
+}
+
+/// The sums, and then the trie.
 struct PieceLayout {
+  std::uint32_t last_key;
   int top;
-  std::uint32_t trie_words = 0;
-  std::uint32_t columns_at;
+  std::uint32_t trie_words;
   std::uint32_t trie_at;
-  std::uint32_t staging_at = 0;
+  std::uint32_t bytes;
 
-  SPARSA_HOST_DEVICE constexpr PieceLayout(std::uint32_t entries, std::uint32_t last_key,
-                                           int value_bytes)
-      : top(top_shift(last_key, entries + entries / 2 + 128)),
-        columns_at(entries * value_bytes),
-        trie_at(columns_at + entries * sizeof(std::uint32_t)) {
-    trie_words = level_words(last_key, top) + entries * (top / word_bits - 1);
-    staging_at = round_up(trie_at + trie_words * Trie::bytes_per_word, 16);
-  }
+  template <Index I>
+  SPARSA_HOST_DEVICE constexpr PieceLayout(const Piece<I>& piece, int value_bytes)
+      : last_key(piece.last_column - word_start(piece.first_column)),
+        top(top_shift(last_key, most_top_words(piece.entries))),
+        trie_words(level_words(last_key, top) + piece.words * (top / word_bits - 1)),
+        trie_at(piece.entries * piece_entry_bytes(value_bytes)),
+        bytes(trie_at + trie_words * Trie::bytes_per_word) {}
 };
-
-/// The weight of each segment, and the segments.
-SPARSA_HOST_DEVICE constexpr std::uint32_t piece_staging_bytes(int threads, int value_bytes,
-                                                               int index_bytes) {
-  return threads * value_bytes + expansion_bytes(threads, index_bytes);
-}
 
 }  // namespace sparsa::gpu::product

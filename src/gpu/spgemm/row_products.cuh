@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "core/native.hpp"
-#include "gpu/spgemm/expansion.cuh"
+#include "gpu/spgemm/block_expansion.cuh"
 
 namespace sparsa::gpu::product {
 
@@ -14,51 +14,53 @@ namespace sparsa::gpu::product {
 template <Index I>
 class RowProducts {
  public:
-  static constexpr int items_per_thread = 4;
+  static constexpr int items_per_thread = 8;
 
-  /// `whole_row` promises that no product lies outside [first_column, last_column].
-  __device__ RowProducts(Pattern<I> a, Pattern<I> b, I row, std::uint32_t first_column,
-                         std::uint32_t last_column, bool whole_row, std::byte* shared)
-      : a_indices_(a.indices),
+  /// `whole_row` promises that no product lies outside [first_column, last_column]. Keys count from
+  /// the start of the first column's word.
+  __device__ RowProducts(const I* a_indices, std::uint32_t a_entries, Pattern<I> b,
+                         std::uint32_t first_column, std::uint32_t last_column, bool whole_row,
+                         std::byte* shared)
+      : a_indices_(a_indices),
         b_(b),
-        first_(a.offsets[row]),
-        entries_(static_cast<std::uint32_t>(a.offsets[row + 1] - first_)),
+        entries_(a_entries),
         first_column_(first_column),
         last_column_(last_column),
         whole_row_(whole_row),
         expansion_(shared) {}
 
-  /// Calls `visit(expansion, segment, k)` on all threads for each batch, where entry k of A is the
-  /// thread's own and has become `segment`.
+  /// Calls `visit(expansion, e)` on all threads for each batch, where the row's entry e is the
+  /// thread's.
   template <class Visit>
   __device__ void for_each_batch(Visit visit) {
     for (std::uint32_t batch = 0; batch < entries_; batch += Block::size()) {
       const std::uint32_t e = batch + Block::rank();
       if (batch != laid_out_) lay_out(e);
       laid_out_ = batch;
-      visit(expansion_, segment_, first_ + static_cast<I>(lesser(e, entries_ - 1)));
+      visit(expansion_, e);
     }
   }
 
-  /// Calls `visit(key)` for each product, with its column counted from the range's first.
+  /// Passes the keys of all products to `visit`, as `Trie::build` wants them.
   template <class Visit>
   __device__ void for_each_key(Visit visit) {
-    for_each_batch([&](const Expansion<Block, I>& expansion, int, I) {
-      expansion.template for_each_chunk<items_per_thread>([&](const auto& items, std::uint32_t) {
-        std::uint32_t keys[items_per_thread];
+    for_each_batch([&](BlockExpansion<I>& expansion, std::uint32_t) {
+      expansion.template for_each_chunk<items_per_thread>(
+          [&]<int Count>(const Item<I>(&items)[Count], const auto*) {
+            std::uint32_t keys[Count];
+            bool exists[Count];
 #pragma unroll
-        for (int i = 0; i < items_per_thread; ++i) keys[i] = items[i] ? key(items[i].position) : 0;
-#pragma unroll
-        for (int i = 0; i < items_per_thread; ++i) {
-          if (items[i]) visit(keys[i]);
-        }
-        return true;
-      });
+            for (int i = 0; i < Count; ++i) {
+              keys[i] = key(items[i].position);
+              exists[i] = items[i].exists;
+            }
+            visit(keys, exists);
+          });
     });
   }
 
   __device__ std::uint32_t key(I position) const {
-    return static_cast<std::uint32_t>(b_.indices[position]) - first_column_;
+    return static_cast<std::uint32_t>(b_.indices[position]) - word_start(first_column_);
   }
 
  private:
@@ -66,43 +68,49 @@ class RowProducts {
     I first = 0;
     I last = 0;
     if (e < entries_) {
-      const I b_row = a_indices_[first_ + e];
+      const I b_row = a_indices_[e];
       first = b_.offsets[b_row];
       last = b_.offsets[b_row + 1];
       if (!whole_row_) narrow(first, last);
     }
-    segment_ = expansion_.assign(first, static_cast<std::uint32_t>(last - first));
+    expansion_.assign(first, static_cast<std::uint32_t>(last - first));
   }
 
-  /// Two binary searches in step, so that their loads overlap.
+  /// Two searches in step, each with three probes a round, so that their loads overlap.
   __device__ void narrow(I& first, I& last) const {
-    if (first == last) return;
-    I low = first;
-    I high = first;
-    const auto is_before = [&](I k) {
-      return static_cast<std::uint32_t>(b_.indices[k]) < first_column_;
-    };
-    const auto is_not_after = [&](I k) {
-      return static_cast<std::uint32_t>(b_.indices[k]) <= last_column_;
-    };
-    for (I count = last - first; count > 1; count -= count / 2) {
-      low += is_before(low + count / 2) ? count / 2 : 0;
-      high += is_not_after(high + count / 2) ? count / 2 : 0;
+    const I* const columns = b_.indices + first;
+    const auto length = static_cast<std::uint32_t>(last - first);
+    std::uint32_t before = 0;     // Columns known to precede the range,
+    std::uint32_t not_after = 0;  // and not to follow it.
+    if (length == 0) return;
+#pragma unroll 1
+    for (std::uint32_t stride = 1U << (highest_bit(length) & ~1); stride > 0; stride /= 4) {
+      std::uint32_t low[3];
+      std::uint32_t high[3];
+#pragma unroll
+      for (std::uint32_t p = 0; p < 3; ++p) {
+        low[p] = static_cast<std::uint32_t>(columns[lesser(before + (p + 1) * stride, length) - 1]);
+        high[p] =
+            static_cast<std::uint32_t>(columns[lesser(not_after + (p + 1) * stride, length) - 1]);
+      }
+#pragma unroll
+      for (int p = 0; p < 3; ++p) {
+        before += low[p] < first_column_ ? stride : 0;
+        not_after += high[p] <= last_column_ ? stride : 0;
+      }
     }
-    first = low + (is_before(low) ? 1 : 0);
-    last = high + (is_not_after(high) ? 1 : 0);
+    last = first + static_cast<I>(lesser(not_after, length));
+    first += static_cast<I>(lesser(before, length));
   }
 
   const I* a_indices_;
   Pattern<I> b_;
-  I first_;
   std::uint32_t entries_;
   std::uint32_t first_column_;
   std::uint32_t last_column_;
   bool whole_row_;
-  Expansion<Block, I> expansion_;
+  BlockExpansion<I> expansion_;
   std::uint32_t laid_out_ = UINT32_MAX;
-  int segment_ = 0;
 };
 
 }  // namespace sparsa::gpu::product

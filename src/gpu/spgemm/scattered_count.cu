@@ -11,10 +11,12 @@
 namespace sparsa::gpu::product {
 namespace {
 
+/// The largest top of a trie with several levels.
+constexpr std::uint32_t top_words = 2048;
+
 template <Index I>
 struct ScatteredCounting : Counting<I> {
-  const I* rows;  ///< The heavy ones from the front, the light ones from the back.
-  std::int64_t room;
+  Tasks<I> rows;
   Piece<I>* pieces;
   Route* piece_routes;
   std::uint32_t trie_words;
@@ -27,6 +29,8 @@ struct ColumnRange {
 
 template <Index I>
 __device__ ColumnRange find_column_range(Pattern<I> a, Pattern<I> b, I row) {
+  // Two levels cover that many columns cheaply, wherever the row's are.
+  if (b.cols <= (1 << 21)) return {0, static_cast<std::uint32_t>(b.cols - 1)};
   ColumnRange range{UINT32_MAX, 0};
   const auto join = [](ColumnRange x, ColumnRange y) {
     return ColumnRange{lesser(x.first, y.first), greater(x.last, y.last)};
@@ -39,52 +43,56 @@ __device__ ColumnRange find_column_range(Pattern<I> a, Pattern<I> b, I row) {
     range = join(range, {static_cast<std::uint32_t>(b.indices[first]),
                          static_cast<std::uint32_t>(b.indices[last - 1])});
   }
-  return Block::reduce(range, join);
+  range = Block::reduce(range, join);
+  return {word_start(range.first), range.last};
 }
 
 template <Index I>
-__device__ void emit(const ScatteredCounting<I>& job, Piece<I> piece) {
-  const std::uint32_t bytes =
-      PieceLayout(piece.entries, piece.last_column - piece.first_column, job.value_bytes)
-          .staging_at;
+__device__ void emit(const ScatteredCounting<I>& job, Piece<I> piece, std::uint32_t row_words) {
+  piece.words = static_cast<std::uint16_t>(lesser(row_words, piece.entries));
+  // A piece with much work in little memory claims more, so as to get more threads.
+  const std::uint32_t work = lesser(greater(piece.a_entries, job.products[piece.row] / 32), 256);
+  const std::uint32_t bytes = greater(PieceLayout(piece, job.value_bytes).bytes, work * 128);
   const Route chosen = route::trie + size_class(bytes);
-  const Counter place = atomicAdd(&job.tally->pieces, Counter{1});
+  const Counter place = atomicAdd(&job.counters->tally.pieces, Counter{1});
   job.pieces[place] = piece;
   job.piece_routes[place] = chosen;
-  atomicAdd(&job.tally->tasks[chosen], Counter{1});
-  atomicMax(&job.tally->shared_bytes[chosen], bytes);
+  atomicAdd(&job.counters->tally.tasks[chosen], Counter{1});
+  atomicMax(&job.counters->tally.shared_bytes[chosen], bytes);
 }
 
 template <Index I>
-__device__ void count_row(const ScatteredCounting<I>& job, I row) {
+__global__ void __launch_bounds__(1024) count_kernel(ScatteredCounting<I> job) {
+  const I row = job.rows[blockIdx.x];
+  const I a_first = job.a.offsets[row];
+  const auto a_entries = static_cast<std::uint32_t>(job.a.offsets[row + 1] - a_first);
   std::byte* const staging = dynamic_shared_memory() + job.trie_words * Trie::bytes_per_word;
   Trie trie(dynamic_shared_memory(), job.trie_words);
   const ColumnRange range = find_column_range(job.a, job.b, row);
-  // Clearing and numbering a word costs a fraction of what a product does.
-  const std::uint32_t top_words =
-      lesser(4 * lesser(job.products[row], job.trie_words) + 128, job.trie_words);
   const std::uint64_t sure_width = std::uint64_t{job.trie_words} * word_columns;
 
   // Only the first thread's copy of `open` is kept up.
-  Piece<I> open{row, 0, job.piece_entries, range.first, range.last, false};
+  Piece<I> open{row, a_first, a_entries, 0, job.piece_entries, range.first, range.last, 0, false};
   std::uint32_t length = 0;
+  std::uint32_t words = 0;
   std::uint64_t width = std::uint64_t{range.last} - range.first + 1;
   for (std::uint64_t start = range.first; start <= range.last;) {
     const auto first = static_cast<std::uint32_t>(start);
     const auto last =
         static_cast<std::uint32_t>(lesser<std::uint64_t>(start + width - 1, range.last));
-    RowProducts<I> products(job.a, job.b, row, first, last,
+    RowProducts<I> products(job.a.indices + a_first, a_entries, job.b, first, last,
                             first == range.first && last == range.last, staging);
-    const int top = top_shift(last - first, top_words);
+    const int top = last - first < sure_width ? word_bits : top_shift(last - first, top_words);
     if (!trie.build(last - first, top, [&](auto visit) { products.for_each_key(visit); })) {
-      width = greater(width / 4, sure_width);
+      width = greater(round_up(width / 4, word_columns), sure_width);
       continue;
     }
+    words += trie.leaves();
     while (Block::rank() == 0 && length + trie.size() - open.first_entry > job.piece_entries) {
       const std::uint32_t next_entry = open.first_entry + job.piece_entries;
       const std::uint32_t next_column = first + trie.key_of_rank(next_entry - length);
       open.last_column = next_column - 1;
-      emit(job, open);
+      emit(job, open, words);
       open.first_entry = next_entry;
       open.first_column = next_column;
     }
@@ -94,64 +102,59 @@ __device__ void count_row(const ScatteredCounting<I>& job, I row) {
     if (trie.size() < job.trie_words / 16) width *= 4;
   }
   if (Block::rank() == 0) {
-    emit(job, {row, open.first_entry, length - open.first_entry, open.first_column, range.last,
-               open.first_entry == 0});
+    open.entries = length - open.first_entry;
+    open.last_column = range.last;
+    open.whole_row = open.first_entry == 0;
+    emit(job, open, words);
     job.lengths[row] = static_cast<I>(length);
-  }
-}
-
-template <Index I>
-__global__ void __launch_bounds__(512, 2) count_kernel(ScatteredCounting<I> job) {
-  __shared__ Counter ticket;
-  const Counter heavy = job.tally->heavy_scattered_rows;
-  const Counter count = heavy + job.tally->light_scattered_rows;
-  for (Counter task = blockIdx.x; task < count; task = ticket) {
-    count_row(job, job.rows[task < heavy ? task : job.room - 1 - (task - heavy)]);
-    if (Block::rank() == 0)
-      ticket = gridDim.x + atomicAdd(&job.tally->scattered_rows_taken, Counter{1});
-    Block::sync();
   }
 }
 
 }  // namespace
 
 std::uint32_t piece_entries(Backend backend, std::int64_t cols, int value_bytes) {
-  const auto last_key = static_cast<std::uint32_t>(lesser(cols - 1, UINT32_MAX));
-  const std::uint32_t room =
-      properties(backend.device.id()).shared_bytes_per_block - 1024 -
-      piece_staging_bytes(piece_threads(UINT32_MAX), value_bytes, sizeof(std::int64_t));
-  // A narrower piece can have a larger top level, and a shorter one a level more.
-  const auto fits = [&](std::uint32_t entries) {
-    const std::uint32_t slack = (2 * entries + entries / 2 + 128) * Trie::bytes_per_word;
-    return PieceLayout(entries, last_key, value_bytes).staging_at + slack <= room;
+  const int levels =
+      top_shift(static_cast<std::uint32_t>(lesser(cols - 1, UINT32_MAX)), most_top_words(1)) /
+      word_bits;
+  const auto most_bytes = [&](std::uint32_t entries) {
+    return entries * piece_entry_bytes(value_bytes) +
+           (most_top_words(entries) + (levels - 1) * entries) * Trie::bytes_per_word;
   };
+  const std::size_t room =
+      properties(backend.device.id()).shared_bytes_per_block - 1024 -
+      most_piece_threads * piece_staging_bytes(value_bytes, sizeof(std::int64_t));
   std::uint32_t entries = 4096;
-  while (!fits(entries)) entries /= 2;
+  while (most_bytes(entries) > room) entries /= 2;
   return entries;
 }
 
 template <Index I>
-void count_scattered_rows(Backend backend, const Counting<I>& job, const I* scattered,
-                          std::int64_t room, Piece<I>* pieces, Route* piece_routes) {
-  const int threads = 256;
+void count_scattered_rows(Backend backend, const Counting<I>& job, Tasks<I> rows, int work,
+                          Piece<I>* pieces, Route* piece_routes) {
   const Properties& gpu = properties(backend.device.id());
-  const std::uint32_t staging_bytes = expansion_bytes(threads, sizeof(I));
-  // A plain bitmap of all the columns if that is small, and otherwise room for a usual row's trie.
-  const auto bitmap_words =
-      static_cast<std::uint32_t>(round_up(ceil_div<std::int64_t>(job.b.cols, word_columns), 4));
-  const std::uint32_t most_words =
-      (gpu.shared_bytes_per_block - 1024 - staging_bytes) / Trie::bytes_per_word / 4 * 4;
-  const std::uint32_t trie_words =
-      lesser<std::uint32_t>(bitmap_words <= 8192 ? bitmap_words : 6144, most_words);
+  // A few heavy rows get a multiprocessor each, which saves them from going window by window.
+  const bool is_alone = work + 1 == work_class_count && rows.count <= 2 * gpu.multiprocessors;
+  const int threads = is_alone ? 1024 : lesser(64 << work, 256);
+  const std::uint32_t staging_bytes = threads * BlockExpansion<I>::bytes_per_thread;
+  const std::uint32_t most =
+      (gpu.shared_bytes_per_block - 1024 - staging_bytes) / Trie::bytes_per_word;
+
+  // A plain bitmap of all the columns where that is no larger than a usual row's trie.
+  const auto last_key = static_cast<std::uint32_t>(job.b.cols - 1);
+  const int top = top_shift(last_key, top_words);
+  const std::uint32_t bitmap = level_words(last_key, word_bits);
+  const std::uint32_t usual =
+      level_words(last_key, top) + (top / word_bits - 1) * most_products(work);
+  const std::uint32_t wanted =
+      is_alone || bitmap <= lesser(usual, 8192) ? bitmap : lesser(usual, 6144);
+  const std::uint32_t trie_words = lesser(wanted, most);
   launch(backend, count_kernel<I>,
-         {lesser<std::int64_t>(room, 2048 / threads * gpu.multiprocessors), threads,
-          trie_words * Trie::bytes_per_word + staging_bytes},
-         {job, scattered, room, pieces, piece_routes, trie_words});
+         {rows.count, threads, trie_words * Trie::bytes_per_word + staging_bytes},
+         {job, rows, pieces, piece_routes, trie_words});
 }
 
-#define SPARSA_INSTANTIATE(I)                                                             \
-  template void count_scattered_rows(Backend, const Counting<I>&, const I*, std::int64_t, \
-                                     Piece<I>*, Route*);
+#define SPARSA_INSTANTIATE(I) \
+  template void count_scattered_rows(Backend, const Counting<I>&, Tasks<I>, int, Piece<I>*, Route*);
 SPARSA_FOR_EACH_INDEX(SPARSA_INSTANTIATE)
 
 }  // namespace sparsa::gpu::product

@@ -1,181 +1,236 @@
 #include "gpu/spgemm/schedule.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
+#include <utility>
 
-#include "core/fetch.hpp"
 #include "core/instantiate.hpp"
 #include "gpu/spgemm/kernels.hpp"
 
 namespace sparsa::gpu::product {
 namespace {
 
-/// Whether routes differ only in how large a task they take.
-bool is_one_kernel(Route smaller, Route larger) {
-  const auto both_in = [&](Route first, Route last) { return smaller >= first && larger < last; };
-  return both_in(route::sort, route::spill) || both_in(route::mask, route::mask_group) ||
-         both_in(route::mask_group, route::trie) || both_in(route::trie, route::end);
+/// The first of the routes that differ from `chosen` only in how large a task they take.
+Route family_of(Route chosen) {
+  Route family = route::none;
+  for (const Route first : {route::sort, route::spill, route::undecided, route::scattered,
+                            route::mask, route::mask_group, route::trie}) {
+    if (first <= chosen) family = first;
+  }
+  return family;
 }
 
 /// Whether so few tasks cost less in a launch that is too roomy for them than in one of their own.
 template <Index I>
-bool can_join(Backend backend, const Launch<I>& roomy, Route smaller, std::int64_t count) {
-  if (!is_one_kernel(smaller, roomy.route)) return false;
-  const std::int64_t bytes = roomy.route < route::spill
-                                 ? 12 * sort_class(roomy.route - route::sort).slots()
-                                 : roomy.tasks.shared_bytes;
-  return count * bytes <= std::int64_t{64} * 1024 * properties(backend.device.id()).multiprocessors;
+bool can_join(Device device, const Launch<I>& roomy, Route smaller, std::int64_t count) {
+  const Route family = family_of(roomy.route);
+  if (family_of(smaller) != family) return false;
+  const std::int64_t count_each = ceil_div(count, properties(device.id()).multiprocessors);
+  if (family == route::sort) return count_each * sort_class(roomy.route - family).slots() <= 4096;
+  if (family < route::mask) return count_each <= 4 && roomy.route + 1 < family + work_class_count;
+  return count_each * roomy.tasks.shared_bytes <= std::int64_t{256} * 1024;
 }
 
-/// Lists the tasks whose route is in [first, last), and divides them into launches.
+/// Whether masks are worth trying on the undecided rows, which takes a pass over B.
 template <Index I>
-TaskLists<I> list_routes(Backend backend, const Route* routes, std::int64_t count, Route first,
-                         Route last, const Tally& totals, Tally* tally) {
-  TaskLists<I> lists;
-  ListStarts starts{};
-  std::int64_t listed = 0;
-  for (Route r = last; r-- > first;) {
-    const auto tasks = static_cast<std::int64_t>(totals.tasks[r]);
-    if (tasks == 0) continue;
-    starts.of[r] = listed;
-    if (lists.launches.empty() || !can_join(backend, lists.launches.back(), r, tasks)) {
-      lists.launches.push_back({r, {nullptr, 0, totals.shared_bytes[r]}});
+bool masks_pay(const Counting<I>& job, const Tally& totals, std::int64_t rows) {
+  const auto products = static_cast<std::int64_t>(totals.products);
+  // The rows should be the bulk of A, not its few hubs, and use each entry of B several times.
+  if (static_cast<std::int64_t>(totals.a_entries) < job.a.nnz / 3 || products / 4 < job.b.nnz)
+    return false;
+  // Rows of very unequal work come from graphs, where masks mostly fail. On a small one that shows.
+  const double geometric_mean =
+      std::exp2(static_cast<double>(totals.log_products) / 8 / static_cast<double>(rows));
+  return products >= (1 << 26) ||
+         static_cast<double>(products) < 1.5 * geometric_mean * static_cast<double>(rows);
+}
+
+/// Room for a row's words: as many as it has entries in A, on average, and a few more. Small
+/// matrices get 16 MB besides.
+template <Index I>
+int words_per_save(const Counting<I>& job, const Tally& totals, std::int64_t rows) {
+  const std::int64_t share = (static_cast<std::int64_t>(totals.a_entries) + (1 << 21)) / rows + 24;
+  return static_cast<int>(
+      std::min<std::int64_t>({share, most_words, ceil_div(job.b.cols, word_columns)}));
+}
+
+template <Index I>
+class Scheduler {
+ public:
+  Scheduler(Backend backend, Pattern<I> a, Pattern<I> b, int value_bytes, Lengths<I> lengths)
+      : backend_(backend), to_offsets_(lengths.to_offsets) {
+    job_.a = a;
+    job_.b = b;
+    job_.lengths = lengths.data;
+    job_.value_bytes = value_bytes;
+    job_.piece_entries = piece_entries(backend, b.cols, value_bytes);
+    const bool merges = a.nnz <= std::int64_t{merge_ways} * a.rows;
+    schedule_.survey_storage =
+        Arena(device(), Part{job_.counters, 1}, Part{job_.routes, a.rows},
+              Part{job_.products, a.rows}, Part{job_.places, merges ? a.nnz : 0});
+    schedule_.routes = job_.routes;
+    schedule_.places = job_.places;
+  }
+
+  Schedule<I> run(const std::function<void(const std::vector<I>&)>& count_spilled) && {
+    zero(device(), job_.counters, sizeof(Counters));
+    survey_rows(backend_, job_);
+    await_totals(&job_.counters->tally.unmerged_rows);
+    if (totals_.unmerged_rows > 0) {
+      list_surveyed_rows();
+      if (!schedule_.spilled_rows.empty()) count_spilled(schedule_.spilled_rows);
+      count_listed_rows();
+      schedule_.launches = list_routes(route::mask, route::end, schedule_.fill_lists);
     }
-    lists.launches.back().tasks.count += tasks;
-    listed += tasks;
+    schedule_.has_merged_rows = totals_.merged_rows > 0;
+    schedule_.entries = static_cast<std::int64_t>(totals_.entries);
+    return std::move(schedule_);
   }
-  const bool is_everything = listed == count && lists.launches.size() == 1 && first != route::trie;
-  if (listed == 0 || is_everything) return lists;
 
-  lists.storage = {listed, backend.device};
-  list_tasks(backend, routes, count, first, last, starts, tally, lists.storage.data());
-  const I* list = lists.storage.data();
-  for (Launch<I>& launch : lists.launches) {
-    launch.tasks.list = list;
-    list += launch.tasks.count;
+ private:
+  Device device() const { return backend_.device; }
+
+  void await_totals(const Counter* uncounted) {
+    totals_ = report(backend_, job_, uncounted, schedule_.masks.groups, to_offsets_);
   }
-  return lists;
-}
 
-/// Removes the launch of a route that joins no other, if there is one.
-template <Index I>
-Tasks<I> take_tasks(TaskLists<I>& lists, Route wanted) {
-  if (lists.launches.empty() || lists.launches.front().route != wanted) return {};
-  const Tasks<I> tasks = lists.launches.front().tasks;
-  lists.launches.erase(lists.launches.begin());
-  return tasks;
-}
+  /// Lists the tasks whose route is in [first, last), the last route first, and divides them into
+  /// launches.
+  std::vector<Launch<I>> list_routes(Route first, Route last, Buffer<I>& storage) const {
+    std::vector<Launch<I>> launches;
+    RouteRange range{first, last, {}};
+    std::int64_t listed = 0;
+    for (Route r = last; r-- > first;) {
+      const auto tasks = static_cast<std::int64_t>(totals_.tasks[r]);
+      if (tasks == 0) continue;
+      if (launches.empty() || !can_join(device(), launches.back(), r, tasks)) {
+        launches.push_back({r, {nullptr, 0, totals_.shared_bytes[r]}});
+      }
+      launches.back().tasks.count += tasks;
+      range.starts[r] = std::exchange(listed, listed + tasks);
+    }
+    const auto pieces = static_cast<std::int64_t>(totals_.pieces);
+    const bool is_all_of_one_kind =
+        launches.size() == 1 && listed == (pieces > 0 ? pieces : job_.a.rows);
+    if (launches.empty() || is_all_of_one_kind) return launches;
 
-template <Index I>
-std::vector<I> sorted_on_host(Backend backend, Tasks<I> tasks) {
-  std::vector<I> host(tasks.count);
-  if (tasks.list == nullptr) {
-    std::iota(host.begin(), host.end(), 0);
-  } else {
-    sparsa::copy(tasks.list, backend.device, host.data(), Device::cpu(), tasks.count);
-    std::sort(host.begin(), host.end());
+    storage = {listed, device()};
+    list_tasks(backend_, job_, piece_routes_, pieces, range, storage.data());
+    const I* list = storage.data();
+    for (Launch<I>& launch : launches)
+      launch.tasks.list = std::exchange(list, list + launch.tasks.count);
+    return launches;
   }
-  return host;
-}
 
-/// Counts the undecided rows by masks, and then by tries those for which that failed.
-template <Index I>
-void count_long_rows(Backend backend, const Counting<I>& job, Tasks<I> rows, Schedule<I>& schedule,
-                     Route* piece_routes) {
-  const Device device = backend.device;
-  schedule.b_words = {job.b.nnz, device};
-  schedule.b_word_counts = {job.b.rows, device};
-  pack_words(backend, job.b, schedule.b_words.data(), schedule.b_word_counts.data());
+  void list_surveyed_rows() {
+    for (const Launch<I>& launch :
+         list_routes(route::sort, route::scattered, schedule_.count_lists)) {
+      if (launch.route >= route::undecided) {
+        long_rows_.push_back(launch);
+      } else if (launch.route == route::spill) {
+        schedule_.spilled_rows = sorted_on_host(launch.tasks);
+      } else {
+        schedule_.sorted_rows.of_class[launch.route - route::sort] = launch.tasks;
+        has_sorted_rows_ = true;
+      }
+    }
+  }
 
-  Buffer<bool> a_repeats(job.a.rows, device);
-  schedule.b_repeats = {job.b.rows, device};
-  mark_repeated_rows(backend, job.a, a_repeats.data());
-  mark_repeated_rows(backend, job.b, schedule.b_repeats.data());
+  std::vector<I> sorted_on_host(Tasks<I> rows) const {
+    std::vector<I> host(rows.count);
+    if (rows.list == nullptr) {
+      std::iota(host.begin(), host.end(), 0);
+    } else {
+      sparsa::copy(rows.list, device(), host.data(), Device::cpu(), rows.count);
+      std::sort(host.begin(), host.end());
+    }
+    return host;
+  }
 
-  Buffer<I> scattered(rows.count, device);
-  schedule.groups = {job.a.rows, device};
-  count_masked_rows(backend, job, rows, a_repeats.data(), schedule.word_rows(),
-                    schedule.groups.data(), scattered.data());
-  count_scattered_rows(backend, job, scattered.data(), rows.count, schedule.pieces.data(),
-                       piece_routes);
-}
+  void count_listed_rows() {
+    // The lists of the work classes follow each other.
+    Tasks<I> undecided{long_rows_.empty() ? nullptr : long_rows_.front().tasks.list, 0, 0};
+    for (const Launch<I>& launch : long_rows_) undecided.count += launch.tasks.count;
+    if (undecided.count == 0 || !masks_pay(job_, totals_, undecided.count))
+      return count_the_rest(has_sorted_rows_);
 
-template <Index I>
-SortClass sort_class_of(const Launch<I>& launch) {
-  return sort_class(launch.route - route::sort);
-}
+    Masks<I>& masks = schedule_.masks;
+    masks.words_per_save = words_per_save(job_, totals_, undecided.count);
+    bool* a_repeats = nullptr;
+    schedule_.mask_storage = Arena(device(), Part{masks.b_rows, job_.b.rows},
+                                   Part{masks.b_words, job_.b.nnz}, Part{masks.groups, job_.a.rows},
+                                   Part{masks.saved_words, undecided.count * masks.words_per_save},
+                                   Part{a_repeats, job_.a.rows});
+    {
+      Fork fork(device());
+      const Backend branch{fork.branch()};
+      digest_rows(branch, job_, a_repeats, masks);
+      count_masked_rows(branch, job_, undecided, a_repeats, masks);
+      if (has_sorted_rows_) count_sorted_rows({fork.branch()}, job_, schedule_.sorted_rows);
+    }
+    await_totals(&job_.counters->tally.scattered_rows);
+    if (totals_.scattered_rows == 0) return;
+
+    Buffer<I> scattered_lists;
+    long_rows_ = list_routes(route::scattered, route::mask, scattered_lists);
+    count_the_rest(false);
+  }
+
+  /// Counts the rows that are still undecided by tries.
+  void count_the_rest(bool with_sorted_rows) {
+    const auto most_pieces = static_cast<std::int64_t>(totals_.most_pieces);
+    schedule_.piece_storage =
+        Arena(device(), Part{schedule_.pieces, most_pieces}, Part{piece_routes_, most_pieces});
+    {
+      Fork fork(device());
+      for (const auto& [chosen, rows] : long_rows_) {
+        count_scattered_rows({fork.branch()}, job_, rows, chosen - family_of(chosen),
+                             schedule_.pieces, piece_routes_);
+      }
+      if (with_sorted_rows) count_sorted_rows({fork.branch()}, job_, schedule_.sorted_rows);
+    }
+    await_totals(nullptr);
+  }
+
+  Backend backend_;
+  bool to_offsets_;
+  Counting<I> job_{};
+  Schedule<I> schedule_;
+  Tally totals_{};
+  std::vector<Launch<I>> long_rows_;  // The undecided ones, and later the scattered ones.
+  bool has_sorted_rows_ = false;
+  Route* piece_routes_ = nullptr;
+};
 
 }  // namespace
 
 template <Index I>
 Schedule<I> make_schedule(Backend backend, Pattern<I> a, Pattern<I> b, int value_bytes,
-                          I* lengths) {
-  const Device device = backend.device;
-  Schedule<I> schedule;
-  schedule.routes = {a.rows, device};
-  Route* const routes = schedule.routes.data();
-  Buffer<std::uint32_t> products(a.rows, device);
-  auto tally = Buffer<Tally>::zeros(1, device);
-  const Counting<I> job{a,
-                        b,
-                        lengths,
-                        routes,
-                        products.data(),
-                        tally.data(),
-                        value_bytes,
-                        piece_entries(backend, b.cols, value_bytes)};
-
-  survey_rows(backend, job);
-  Tally totals = fetch(tally.data(), device);
-  schedule.has_merged_rows = totals.merged_entries > 0;
-  schedule.entries = static_cast<std::int64_t>(totals.merged_entries);
-  schedule.sorted_rows =
-      list_routes<I>(backend, routes, a.rows, route::sort, route::mask, totals, tally.data());
-  const Tasks<I> undecided = take_tasks(schedule.sorted_rows, route::undecided);
-  schedule.spilled_rows = sorted_on_host(backend, take_tasks(schedule.sorted_rows, route::spill));
-  if (undecided.count == 0 && schedule.sorted_rows.launches.empty()) return schedule;
-
-  schedule.pieces = {static_cast<std::int64_t>(totals.most_pieces), device};
-  Buffer<Route> piece_routes(schedule.pieces.size(), device);
-  {
-    Fork fork(device);
-    if (undecided.count > 0)
-      count_long_rows({fork.branch()}, job, undecided, schedule, piece_routes.data());
-    for (const Launch<I>& launch : schedule.sorted_rows.launches) {
-      count_sorted_rows({fork.branch()}, job, launch.tasks, sort_class_of(launch));
-    }
-  }
-
-  tally_rows(backend, job, schedule.groups.data());
-  totals = fetch(tally.data(), device);
-  schedule.entries = static_cast<std::int64_t>(totals.entries);
-  schedule.masked_rows =
-      list_routes<I>(backend, routes, a.rows, route::mask, route::trie, totals, tally.data());
-  schedule.piece_tasks =
-      list_routes<I>(backend, piece_routes.data(), static_cast<std::int64_t>(totals.pieces),
-                     route::trie, route::end, totals, tally.data());
-  return schedule;
+                          Lengths<I> lengths,
+                          const std::function<void(const std::vector<I>&)>& count_spilled) {
+  return Scheduler<I>(backend, a, b, value_bytes, lengths).run(count_spilled);
 }
 
 template <class V, Index I>
 void fill_rows(Backend backend, const Schedule<I>& schedule, const Filling<V, I>& job) {
   // Long tasks start first, and short ones fill the gaps that they leave.
   Fork fork(backend.device);
-  for (const Launch<I>& launch : schedule.piece_tasks.launches) {
-    fill_pieces({fork.branch()}, job, launch.tasks, schedule.pieces.data());
+  for (const auto& [chosen, tasks] : schedule.launches) {
+    if (chosen >= route::trie) {
+      fill_pieces({fork.branch()}, job, tasks, schedule.pieces);
+    } else {
+      fill_masked_rows({fork.branch()}, job, tasks, chosen >= route::mask_group, schedule.masks);
+    }
   }
-  for (const Launch<I>& launch : schedule.masked_rows.launches) {
-    fill_masked_rows({fork.branch()}, job, launch.tasks, launch.route >= route::mask_group,
-                     schedule.word_rows(), schedule.groups.data());
-  }
-  for (const Launch<I>& launch : schedule.sorted_rows.launches) {
-    fill_sorted_rows({fork.branch()}, job, launch.tasks, sort_class_of(launch));
-  }
-  if (schedule.has_merged_rows) fill_merged_rows({fork.branch()}, job, schedule.routes.data());
+  fill_sorted_rows(fork, job, schedule.sorted_rows);
+  if (schedule.has_merged_rows)
+    fill_merged_rows({fork.branch()}, job, schedule.routes, schedule.places);
 }
 
-#define SPARSA_INSTANTIATE_COUNT(I) \
-  template Schedule<I> make_schedule(Backend, Pattern<I>, Pattern<I>, int, I*);
+#define SPARSA_INSTANTIATE_COUNT(I)                                                    \
+  template Schedule<I> make_schedule(Backend, Pattern<I>, Pattern<I>, int, Lengths<I>, \
+                                     const std::function<void(const std::vector<I>&)>&);
 SPARSA_FOR_EACH_INDEX(SPARSA_INSTANTIATE_COUNT)
 
 #define SPARSA_INSTANTIATE_FILL(T, I) \

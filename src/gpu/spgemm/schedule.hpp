@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include <sparsa/buffer.hpp>
 
+#include "core/arena.hpp"
 #include "gpu/spgemm/jobs.hpp"
 
 namespace sparsa::gpu::product {
@@ -16,49 +18,39 @@ struct Launch {
   Tasks<I> tasks;
 };
 
-/// The tasks of some routes, grouped by launch, the largest tasks first.
-template <Index I>
-struct TaskLists {
-  Buffer<I> storage;
-  std::vector<Launch<I>> launches;
-};
-
 /// Holds for any values of the given size, so a plan keeps it.
 template <Index I>
 struct Schedule {
-  std::int64_t entries = 0;  ///< Without those of the spilled rows.
-  Buffer<Route> routes;
+  std::int64_t entries = 0;
   bool has_merged_rows = false;
-  TaskLists<I> sorted_rows;
-  TaskLists<I> masked_rows;
-  TaskLists<I> piece_tasks;
-  std::vector<I> spilled_rows;  ///< Ascending, on the host.
+  SortedRows<I> sorted_rows{};
+  std::vector<Launch<I>> launches;  ///< Of pieces and masked rows, the largest first.
+  std::vector<I> spilled_rows;      ///< Ascending, on the host.
 
-  Buffer<Word> b_words;
-  Buffer<std::uint16_t> b_word_counts;
-  Buffer<bool> b_repeats;
-  Buffer<Group> groups;
-  Buffer<Piece<I>> pieces;
+  // These point into the storage below.
+  Route* routes = nullptr;
+  std::uint32_t* places = nullptr;
+  Masks<I> masks{};
+  Piece<I>* pieces = nullptr;
 
-  WordRows word_rows() const { return {b_words.data(), b_word_counts.data(), b_repeats.data()}; }
-
-  /// Frees what only serves to find C's indices.
-  void drop_pattern_work() {
-    b_words = {};
-    b_word_counts = {};
-  }
+  Arena survey_storage;
+  Arena mask_storage;
+  Arena piece_storage;
+  Buffer<I> count_lists;
+  Buffer<I> fill_lists;
 
   std::size_t bytes() const {
-    return routes.bytes() + sorted_rows.storage.bytes() + masked_rows.storage.bytes() +
-           piece_tasks.storage.bytes() + b_words.bytes() + b_word_counts.bytes() +
-           b_repeats.bytes() + groups.bytes() + pieces.bytes();
+    return survey_storage.bytes() + mask_storage.bytes() + piece_storage.bytes() +
+           count_lists.bytes() + fill_lists.bytes();
   }
 };
 
-/// Sets `lengths`, which has a spare last element, for all rows but the spilled ones. Waits for the
-/// device once if all rows are merged, and otherwise twice.
+/// Counts all rows, and has `count_spilled(rows)` set the lengths of the spilled ones. Waits for
+/// the device once if all rows are merged, and otherwise two or three times.
 template <Index I>
-Schedule<I> make_schedule(Backend backend, Pattern<I> a, Pattern<I> b, int value_bytes, I* lengths);
+Schedule<I> make_schedule(Backend backend, Pattern<I> a, Pattern<I> b, int value_bytes,
+                          Lengths<I> lengths,
+                          const std::function<void(const std::vector<I>&)>& count_spilled);
 
 /// Fills all rows but the spilled ones. Neither allocates nor waits.
 template <class V, Index I>

@@ -3,7 +3,7 @@
 #include "gpu/spgemm/spgemm.hpp"
 
 #include "core/instantiate.hpp"
-#include "gpu/runtime/algorithms.hpp"
+#include "gpu/spgemm/narrow_product.hpp"
 #include "gpu/spgemm/schedule.hpp"
 #include "gpu/spgemm/spilled_rows.hpp"
 
@@ -11,78 +11,100 @@ namespace sparsa::gpu {
 namespace {
 
 using product::FillingOf;
+using product::Lengths;
+using product::NarrowProduct;
 using product::Schedule;
 using product::SpilledRows;
 
-/// A product whose rows have been counted.
+/// A product that goes row by row, as all but narrow ones do, once its rows have been counted.
 template <Value T, Index I>
-struct Counted {
-  Buffer<I> lengths;
-  Schedule<I> schedule;
+struct RowProduct {
   SpilledRows<T, I> spilled;
+  Schedule<I> schedule;
 
-  Counted(Backend backend, CsrView<const T, I> a, CsrView<const T, I> b)
-      : lengths(a.rows() + 1, backend.device),
-        schedule(
-            product::make_schedule(backend, pattern(a), pattern(b), sizeof(T), lengths.data())),
-        spilled(backend, a, b, schedule.spilled_rows) {
-    spilled.write_lengths(backend, lengths.data());
-  }
+  RowProduct(Backend backend, CsrView<const T, I> a, CsrView<const T, I> b, Lengths<I> lengths)
+      : schedule(product::make_schedule<I>(backend, pattern(a), pattern(b), sizeof(T), lengths,
+                                           [&](const std::vector<I>& rows) {
+                                             spilled = {backend, a, b, rows};
+                                             spilled.write_lengths(backend, lengths.data);
+                                           })) {}
 
-  /// Uses up the lengths.
-  Csr<T, I> fill(Backend backend, CsrView<const T, I> a, CsrView<const T, I> b) {
-    const std::int64_t nnz = schedule.entries + spilled.entries();
-    detail::check_sizes<I>(a.rows(), b.cols(), nnz);
-    Buffer<I> offsets = std::move(lengths);
-    exclusive_scan(backend, offsets.data(), offsets.size());
-    Buffer<I> indices(nnz, backend.device);
-    Buffer<T> values(nnz, backend.device);
+  std::int64_t entries() const { return schedule.entries; }
 
-    const FillingOf<T, I> job{native(backend, a),
-                              native(backend, b),
-                              offsets.data(),
-                              indices.data(),
-                              native(backend, values.data()),
-                              false};
+  void fill(Backend backend, const FillingOf<T, I>& job) const {
     fill_rows(backend, schedule, job);
     spilled.fill(backend, job);
-    return {unchecked,          a.rows(),           b.cols(),
-            std::move(offsets), std::move(indices), std::move(values)};
   }
 };
+
+template <Value T, Index I>
+bool is_narrow(CsrView<const T, I> a, CsrView<const T, I> b) {
+  return NarrowProduct<T, I>::suits(pattern(a), pattern(b));
+}
+
+/// Allocates C for the offsets that `counted` found, and has it filled.
+template <Value T, Index I, class Counted>
+Csr<T, I> finish(Backend backend, CsrView<const T, I> a, CsrView<const T, I> b,
+                 const Counted& counted, Buffer<I>& offsets) {
+  const std::int64_t nnz = counted.entries();
+  detail::check_sizes<I>(a.rows(), b.cols(), nnz);
+  Buffer<I> indices(nnz, backend.device);
+  Buffer<T> values(nnz, backend.device);
+  counted.fill(backend, {native(backend, a), native(backend, b), offsets.data(), indices.data(),
+                         native(backend, values.data()), false});
+  return {unchecked, a.rows(), b.cols(), std::move(offsets), std::move(indices), std::move(values)};
+}
+
+/// Leaves the schedule in `plan`, unless that is null or the product is narrow and has none.
+template <Value T, Index I>
+Csr<T, I> multiply(Backend backend, CsrView<const T, I> a, CsrView<const T, I> b,
+                   SpgemmPlan<I>* plan) {
+  Buffer<I> offsets(a.rows() + 1, backend.device);
+  if (is_narrow(a, b))
+    return finish(backend, a, b, NarrowProduct<T, I>(backend, a, b, {offsets.data(), true}),
+                  offsets);
+  RowProduct<T, I> counted(backend, a, b, {offsets.data(), true});
+  Csr<T, I> c = finish(backend, a, b, counted, offsets);
+  if (plan != nullptr) {
+    plan->bytes = counted.schedule.bytes();
+    plan->schedule = std::make_shared<const Schedule<I>>(std::move(counted.schedule));
+  }
+  return c;
+}
 
 }  // namespace
 
 template <Value T, Index I>
 Csr<T, I> spgemm(Backend backend, CsrView<const T, I> a, CsrView<const T, I> b) {
-  return Counted<T, I>(backend, a, b).fill(backend, a, b);
-}
-
-template <Value T, Index I>
-Buffer<I> spgemm_lengths(Backend backend, CsrView<const T, I> a, CsrView<const T, I> b) {
-  return Counted<T, I>(backend, a, b).lengths;
+  return multiply<T, I>(backend, a, b, nullptr);
 }
 
 template <Value T, Index I>
 Csr<T, I> spgemm(Backend backend, CsrView<const T, I> a, CsrView<const T, I> b,
                  SpgemmPlan<I>& plan) {
-  Counted<T, I> counted(backend, a, b);
-  Csr<T, I> c = counted.fill(backend, a, b);
-  counted.schedule.drop_pattern_work();
-  plan.bytes = counted.schedule.bytes();
-  plan.schedule = std::make_shared<const Schedule<I>>(std::move(counted.schedule));
-  return c;
+  return multiply(backend, a, b, &plan);
+}
+
+template <Value T, Index I>
+Buffer<I> spgemm_lengths(Backend backend, CsrView<const T, I> a, CsrView<const T, I> b) {
+  Buffer<I> lengths(a.rows() + 1, backend.device);
+  if (is_narrow(a, b)) {
+    const NarrowProduct<T, I> counted(backend, a, b, {lengths.data(), false});
+  } else {
+    const RowProduct<T, I> counted(backend, a, b, {lengths.data(), false});
+  }
+  return lengths;
 }
 
 template <Value T, Index I>
 void spgemm_values(Backend backend, const SpgemmPlan<I>& plan, CsrView<const T, I> a,
                    CsrView<const T, I> b, CsrView<T, I> c) {
-  const SpilledRows<T, I> spilled(backend, a, b, plan.schedule->spilled_rows);
   // With `has_pattern` set, the indices are only read.
   const FillingOf<T, I> job{native(backend, a),          native(backend, b),          c.offsets(),
                             const_cast<I*>(c.indices()), native(backend, c.values()), true};
+  if (is_narrow(a, b)) return NarrowProduct<T, I>(backend, a, b, {}).fill(backend, job);
   fill_rows(backend, *plan.schedule, job);
-  spilled.fill(backend, job);
+  SpilledRows<T, I>(backend, a, b, plan.schedule->spilled_rows).fill(backend, job);
 }
 
 #define SPARSA_INSTANTIATE(T, I)                                                                \

@@ -126,13 +126,6 @@ SpilledRows<T, I>::SpilledRows(Backend backend, CsrView<const T, I> a, CsrView<c
 }
 
 template <Value T, Index I>
-std::int64_t SpilledRows<T, I>::entries() const {
-  std::int64_t sum = 0;
-  for (const Batch& batch : batches_) sum += batch.product.nnz();
-  return sum;
-}
-
-template <Value T, Index I>
 void SpilledRows<T, I>::write_lengths(Backend backend, I* lengths) const {
   for (const Batch& batch : batches_)
     scatter_lengths(backend, pattern(batch.product.view()), batch.rows, lengths);

@@ -15,11 +15,12 @@ namespace sparsa::gpu::product {
 template <Value T, Index I>
 class SpilledRows {
  public:
+  SpilledRows() = default;
+
   /// Computes those rows of A * B, in batches that take about as much memory as A and B.
   SpilledRows(Backend backend, CsrView<const T, I> a, CsrView<const T, I> b,
               const std::vector<I>& rows);
 
-  std::int64_t entries() const;
   void write_lengths(Backend backend, I* lengths) const;
   void fill(Backend backend, const FillingOf<T, I>& job) const;
 

@@ -34,6 +34,11 @@ inline LaneMask ballot_lanes(LaneMask members, bool vote) {
   return emulator::meet_lanes(emulator::Collective::ballot, members, vote ? 1 : 0);
 }
 
+template <class T>
+void store_result(T* place, T value) {
+  *place = value;
+}
+
 inline void sync_lanes(LaneMask members) {
   emulator::meet_lanes(emulator::Collective::sync, members);
 }
