@@ -27,7 +27,8 @@ inline int part_count(std::int64_t count) {
 template <class Body>
 void for_each_part(std::int64_t count, int parts, Body body) {
   if (parts == 1) return body(0, std::int64_t{0}, count);
-#pragma omp parallel for schedule(static) num_threads(parts)
+  // The whole team comes, since libgomp ends the threads that a region leaves out.
+#pragma omp parallel for schedule(static)
   for (int part = 0; part < parts; ++part) {
     body(part, count * part / parts, count * (part + 1) / parts);
   }

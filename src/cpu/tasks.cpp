@@ -31,10 +31,10 @@ void run_workers(std::int64_t count, int threads, const std::function<void(TaskQ
 
   // OpenMP may grant fewer threads, as within a caller's parallel region. They then do all shares.
   std::exception_ptr failure;
-#pragma omp parallel num_threads(threads)
+#pragma omp parallel
   try {
     TaskQueue queue(shares, omp_get_thread_num());
-    worker(queue);
+    if (omp_get_thread_num() < threads) worker(queue);
   } catch (...) {
     for (TaskQueue::Share& share : shares) share.next = share.end;
 #pragma omp critical(sparsa_failure)

@@ -69,31 +69,45 @@ Rows<T, I> group_by_row(I rows, I nnz, const I* row_of, const T* values,
   const Device cpu = Device::cpu();
   Distribution<I> buckets(row_of, nnz, rows);
   Rows<T, I> result{{}, {nnz, cpu}, {nnz, cpu}};
-  const auto distribute = [&](auto place) {
+  const auto distribute = [&](auto bucket_of, auto also_note) {
     for_each_part(nnz, buckets.parts(), [&](int part, std::int64_t first, std::int64_t last) {
       I* const to_indices = result.indices.data();
       T* const to_values = result.values.data();
-      for_each_column(first, last, [=, cursors = buckets.cursors(part)](I k, I column) {
-        const I at = place(cursors, row_of[k]);
+      const Cursors<I> cursors = buckets.cursors(part);
+      const auto move = [=](I k, I column) {
+        const I at = cursors[bucket_of(row_of[k])]++;
         to_indices[at] = column;
         to_values[at] = values[k];
+        also_note(at, row_of[k]);
+      };
+      // A result that is too large for the cache has its lines fetched ahead of the writes.
+      // Aiming a little past the cursor also serves runs of entries for one bucket.
+      constexpr I distance = 32;
+      constexpr I cached_entries = 400'000;
+      const std::int64_t middle = nnz > cached_entries ? last - distance : first;
+      for_each_column(first, middle, [=](I k, I column) {
+        const I soon = cursors[bucket_of(row_of[k + distance])] + 8;
+        __builtin_prefetch(to_indices + soon, 1);
+        __builtin_prefetch(to_values + soon, 1);
+        move(k, column);
       });
+      for_each_column(middle, last, move);
     });
   };
 
   const int shift = buckets.shift();
   if (shift == 0) {
-    distribute([](Cursors<I> cursors, I row) { return cursors[row]++; });
+    distribute([](I row) { return row; }, [](I, I) {});
     result.offsets = std::move(buckets).starts();
     return result;
   }
   Buffer<std::uint16_t> local_rows(nnz, cpu);
   result.offsets = {rows + std::int64_t{1}, cpu};
-  distribute([shift, local = local_rows.data()](Cursors<I> cursors, I row) {
-    const I at = cursors[row >> shift]++;
-    local[at] = static_cast<std::uint16_t>(row & ((1 << shift) - 1));
-    return at;
-  });
+  distribute([shift](I row) { return row >> shift; },
+             [shift, local = local_rows.data()](I at, I row) {
+               local[at] = static_cast<std::uint16_t>(row & ((1 << shift) - 1));
+               __builtin_prefetch(local + at + 32, 1);
+             });
   sort_buckets(buckets, local_rows.data(), result);
   return result;
 }

@@ -3,6 +3,7 @@
 // bits before its word plus the count of those before it within the word.
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <memory>
 
@@ -38,14 +39,17 @@ class ColumnSet {
   template <class Source>
   HWY_INLINE void insert_all(Source source) {
     Word* const bits = bits_.data();
-    I* next = used_.data() + words_;
+    // New words are picked from a log afterwards. Appending only those at once would make each
+    // store's address hang on a load, and the processor would then take the steps one by one.
+    I* next = log_.data();
     source([&](I word, Word mask) {
       const Word known = bits[word];
       bits[word] = known | mask;
-      *next = word;
-      next += known == 0 ? 1 : 0;
+      *next++ = word | -static_cast<I>(known != 0);
+      if (next == log_.data() + log_size) [[unlikely]]
+        keep_new_words(std::exchange(next, log_.data()));
     });
-    words_ = static_cast<I>(next - used_.data());
+    keep_new_words(next);
   }
 
   /// Empties the set, and returns how many columns it had.
@@ -98,6 +102,19 @@ class ColumnSet {
  private:
   std::span<I> used() { return {used_.data(), used_.data() + words_}; }
 
+  HWY_NOINLINE void keep_new_words(I* log_end) {
+    const hn::ScalableTag<I> d;
+    hn::StoreU(hn::Set(d, -1), d, log_end);
+    I* next = used_.data() + words_;
+    for (const I* logged = log_.data(); logged < log_end; logged += hn::Lanes(d)) {
+      const auto words = hn::LoadU(d, logged);
+      const auto is_new = hn::Gt(words, hn::Set(d, -1));
+      hn::StoreU(hn::Compress(words, is_new), d, next);
+      next += hn::CountTrue(d, is_new);
+    }
+    words_ = static_cast<I>(next - used_.data());
+  }
+
   HWY_NOINLINE void sort_words() {
     I* const sorted = spare_.data();
     if (words_ <= rank_padding) {
@@ -131,6 +148,9 @@ class ColumnSet {
     return {first, last};
   }
 
+  static constexpr int log_size = 512;
+
+  std::array<I, log_size + rank_padding> log_;
   Buffer<Word> bits_;
   Buffer<I> before_;
   Buffer<I> used_;

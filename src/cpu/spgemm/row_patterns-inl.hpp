@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <span>
 
 HWY_BEFORE_NAMESPACE();
 namespace sparsa::cpu::HWY_NAMESPACE {
@@ -19,31 +18,21 @@ class RowPatterns {
 
   /// Puts the row's columns into the set.
   HWY_NOINLINE void mark(I row) {
-    const Terms<I> terms = terms_;
-    const auto for_each_term = [&, first = terms.a.offsets[row],
-                                end = terms.a.offsets[row + 1]](auto body) {
-      for (I p = first; p < end; ++p) {
-        if (!terms.repeats(p) || p == first) body(p, terms.a.indices[p]);
-      }
-    };
     if (masks_ == nullptr) {
-      return set().insert_all([&, b = terms.b](auto insert) {
-        for_each_term([&](I p, I k) {
-          terms.prefetch(p, b.indices);
-          for (const I column : std::span(b.indices + b.offsets[k], b.indices + b.offsets[k + 1])) {
-            insert(word_of(column), bit_of(column));
-          }
-        });
+      return mark_with(terms_, row, [columns = terms_.b.indices](auto insert, std::ptrdiff_t q) {
+        insert(word_of(columns[q]), bit_of(columns[q]));
       });
     }
-    set().insert_all([&, offsets = masks_->offsets.data(), words = masks_->words.data(),
-                      bits = masks_->bits.data()](auto insert) {
-      for_each_term([&](I, I k) {
-        for (std::ptrdiff_t q = offsets[k], end = offsets[k + 1]; q < end; ++q) {
+    Terms<I> by_words = terms_;
+    by_words.b.offsets = masks_->offsets.data();
+    by_words.b.indices = masks_->words.data();
+    const Word* const bits = masks_->bits.data();
+    mark_with(
+        by_words, row,
+        [bits, words = by_words.b.indices](auto insert, std::ptrdiff_t q) {
           insert(words[q], bits[q]);
-        }
-      });
-    });
+        },
+        bits);
   }
 
   /// The length of the row before lies just ahead of `length`.
@@ -85,6 +74,20 @@ class RowPatterns {
   }
 
  private:
+  /// Calls `step(insert, q)` for each entry q that the row selects from B.
+  template <class Step, class... Elements>
+  HWY_INLINE void mark_with(const Terms<I> terms, I row, Step step, const Elements*... also_read) {
+    set().insert_all([&](auto insert) {
+      const I first = terms.a.offsets[row];
+      for (I p = first, end = terms.a.offsets[row + 1]; p < end; ++p) {
+        if (terms.repeats(p) && p > first) continue;
+        terms.prefetch(p, terms.b.indices, also_read...);
+        const I* const bounds = terms.b.offsets + terms.a.indices[p];
+        for (std::ptrdiff_t q = bounds[0], last = bounds[1]; q < last; ++q) step(insert, q);
+      }
+    });
+  }
+
   Terms<I> terms_;
   const RowMasks<I>* masks_;
   FewProducts<I> few_;

@@ -85,6 +85,11 @@ class RowValues {
   static constexpr I longest_bundled = (256 << 10) / sizeof(Lanes<V>);
 
   HWY_NOINLINE void write_many(I row, I* columns, V* sums, I length) {
+    // Marking touches no output, which leaves time to fetch the start of it.
+    for (I k = 0; k < lesser<I>(length, 512); k += 8) {
+      __builtin_prefetch(sums + k, 1);
+      __builtin_prefetch(columns + k, 1);
+    }
     patterns_.mark(row);
     ColumnSet<I>& set = patterns_.set();
     // Listing the columns first makes each product cheaper, but mispredicts a branch a word.
