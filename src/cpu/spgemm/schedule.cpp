@@ -56,8 +56,9 @@ struct Part {
 template <Index I>
 Part<I> schedule_part(Pattern<I> a, Pattern<I> b, const Likeness* b_likeness, I first, I last,
                       RowKind* kinds) {
-  // A task has to work out its first row afresh, so it ends among like rows only when it is long.
-  constexpr I rows_to_pay_for_a_start = 64;
+  // A task has to work out its first row afresh, so it ends among like rows only when it is long,
+  // or when there are too few rows to go round otherwise.
+  const I rows_to_pay_for_a_start = std::clamp<I>(a.rows / (4 * cpu_threads()), 4, 64);
   constexpr std::int64_t products_to_pay_for_a_bundle = 20;
   Part<I> part;
   std::int64_t products = 0;
