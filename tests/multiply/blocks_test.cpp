@@ -124,7 +124,7 @@ TEST_P(Blocks, TripletsAreSortedAndSummed) {
   EXPECT_THAT(times(a, {1, 2, 3, 4, 5, 6}), ElementsAre(32, 77, 50, 68));
   EXPECT_THAT(times(to_bsc(triplets), {1, 2, 3, 4, 5, 6}), ElementsAre(32, 77, 50, 68));
   EXPECT_TRUE(
-      same(download(a * a.transpose()),
+      same(download(to_csr(a * a.transpose())),
            from_rows({{14, 32, 0, 0}, {32, 77, 0, 0}, {0, 0, 194, 266}, {0, 0, 266, 365}})));
 
   triplets.rows = 2;
