@@ -18,6 +18,7 @@
 
 #include "cpu/peer.hpp"
 #include "support/measure.hpp"
+#include "support/program.hpp"
 #include "support/table.hpp"
 
 namespace sparsa::bench {
@@ -181,10 +182,5 @@ int run(int argc, char** argv) {
 }  // namespace sparsa::bench
 
 int main(int argc, char** argv) {
-  try {
-    return sparsa::bench::run(argc, argv);
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "{}\n", error.what());
-    return 1;
-  }
+  return sparsa::bench::exit_status(sparsa::bench::run, argc, argv);
 }

@@ -170,7 +170,7 @@ struct PeerProduct {
 
  private:
   /// `call(routine, last)` supplies all the arguments but the last.
-  static Work prepared(auto size, auto preprocess, auto run, auto call) {
+  static Work prepared(auto size, auto preprocess, auto run, const auto& call) {
     std::size_t bytes = 0;
     check(call(size, &bytes));
     const auto space = std::make_shared<Buffer<std::byte>>(workspace(bytes));

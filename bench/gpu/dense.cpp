@@ -11,6 +11,7 @@
 #include <CLI/CLI.hpp>
 
 #include "gpu/dense_operations.hpp"
+#include "support/program.hpp"
 #include "support/table.hpp"
 
 namespace sparsa::bench {
@@ -123,10 +124,5 @@ int run(int argc, char** argv) {
 }  // namespace sparsa::bench
 
 int main(int argc, char** argv) {
-  try {
-    return sparsa::bench::run(argc, argv);
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s\n", error.what());
-    return 1;
-  }
+  return sparsa::bench::exit_status(sparsa::bench::run, argc, argv);
 }

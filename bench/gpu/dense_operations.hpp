@@ -25,9 +25,10 @@ struct Times {
 
 /// Queues enough calls for each sample to hide the wait for the device.
 inline double time_of(const Work& work) {
-  const double single = median_time(Device::gpu(), work, 1, 0);
-  return single > 0.6 ? single
-                      : median_time(Device::gpu(), work, static_cast<int>(0.6 / single), 3);
+  constexpr double sample_time = 0.6;
+  const double single = median_time(Device::gpu(), work, 1, 0.0);
+  const int batch = static_cast<int>(sample_time / single);
+  return batch == 0 ? single : median_time(Device::gpu(), work, batch, 5 * sample_time);
 }
 
 /// `compare` checks the result of the peer's last call against that of ours.
@@ -116,6 +117,7 @@ Times race_conversion(const std::function<Result()>& ours,
                       const std::vector<std::function<Result()>>& peers, double input_bytes) {
   const Result expected = ours();
   std::vector<Candidate> candidates;
+  candidates.reserve(peers.size());
   for (const auto& peer : peers) {
     candidates.emplace_back([&] {
       require_close(to_csr(expected), to_csr(peer()));
