@@ -28,7 +28,8 @@ class Divisor {
       : inverse_(0x80000000U / static_cast<std::uint32_t>(value) + 1) {}
 
   friend __device__ int operator/(int n, Divisor d) {
-    return static_cast<int>(std::uint64_t{2 * static_cast<std::uint32_t>(n)} * d.inverse_ >> 32);
+    const std::uint32_t twice = 2 * n;
+    return static_cast<int>(std::uint64_t{twice} * d.inverse_ >> 32);
   }
 
  private:

@@ -126,7 +126,8 @@ struct Batch {
       : blocks_left(place.idle ? 0 : count - place.slot) {
     const int size = shape.rows * shape.cols;
     const auto load = [&](int step, const auto* stream, int stride) {
-      return step * place.slots < blocks_left ? stream[step * place.slots * stride] : 0;
+      const int offset = step * place.slots * stride;
+      return step * place.slots < blocks_left ? stream[offset] : 0;
     };
     const I* const indices = a.indices + first + place.slot;
     if (a.order == nullptr) {
