@@ -23,12 +23,13 @@ struct Merge {
   /// Calls `entry(in_a, in_b)`, with -1 for a pattern that lacks the position, and `row_end(row)`.
   template <class Entry, class RowEnd>
   void walk(std::int64_t part, Entry entry, RowEnd row_end) const {
-    auto [row, i, j] = points[part];
+    I i = points[part].a;
+    I j = points[part].b;
     const MergePoint<I> last = points[part + 1];
     const I* const a_cols = a.indices;
     const I* const b_cols = b.indices;
     const bool either = kept == Kept::either;
-    for (;; ++row) {
+    for (I row = points[part].row;; ++row) {
       const I end_a = row < last.row ? a.offsets[row + 1] : last.a;
       const I end_b = row < last.row ? b.offsets[row + 1] : last.b;
       while (i < end_a && j < end_b) {

@@ -49,7 +49,10 @@ __global__ void __launch_bounds__(merge_threads)
   const int length = row_ends + in_a + in_b;
   const int start = lesser(Block::rank() * merge_steps_per_thread, length);
   const int end = lesser(start + merge_steps_per_thread, length);
-  auto [row, i, j] = merge_point(a, b, rows, start);
+  const MergePoint<int> point = merge_point(a, b, rows, start);
+  int row = point.row;
+  int i = point.a;
+  int j = point.b;
   int end_a = a.offsets[row + 1];
   int end_b = b.offsets[row + 1];
   std::uint32_t from_a = 0;
