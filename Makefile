@@ -25,6 +25,8 @@ venv := build/venv
 need := @tools/install_packages.sh $(build_packages)
 configure := cmake -S . --no-warn-unused-cli $(CMAKE_FLAGS)
 with_tests := -DSPARSA_BUILD_TESTS=ON -DPython3_EXECUTABLE="$$PWD/$(venv)/bin/python"
+# Left to itself, the program starts no GPU for a job as small as the demo.
+best_device := $$(build/sparsa devices | grep -o "^gpu:0" || echo cpu)
 ctest := ctest --output-on-failure --no-tests=error --parallel $$(nproc) --test-dir
 sources := git ls-files -z --cached --others --exclude-standard -- $(or $(FILES),.) | grep -zE
 clang_format := $(sources) '\.(cpp|hpp|cu|cuh)$$' | xargs -0r clang-format-19
@@ -40,9 +42,9 @@ all:
 demo: all
 ifeq ($(MATRIX),)
 	build/sparsa generate fem 20 -o build/demo.mtx
-	build/sparsa multiply build/demo.mtx
+	build/sparsa multiply build/demo.mtx --device $(best_device)
 else
-	build/sparsa multiply -- "$$MATRIX"
+	build/sparsa multiply --device $(best_device) -- "$$MATRIX"
 endif
 
 test: $(venv)/installed
