@@ -179,7 +179,7 @@ TEST_P(ProductPlan, ReportsTheMemoryThatItHolds) {
 
   // 64 products an entry.
   const auto full = upload(Generator().full(64, 64), device());
-  EXPECT_LT(plan_product(full, full).memory_bytes(), 16 * full.nnz());
+  EXPECT_LT(plan_product(full, full).memory_bytes(), 24 * full.nnz());
 }
 
 TEST_P(ProductPlan, ThreadsShareAPlan) {

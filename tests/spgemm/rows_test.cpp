@@ -6,9 +6,13 @@
 #include <set>
 #include <vector>
 
+#include <sparsa/spgemm.hpp>
+
 #include "spgemm/check_product.hpp"
+#include "support/compare.hpp"
 #include "support/devices.hpp"
 #include "support/generate.hpp"
+#include "support/typed.hpp"
 
 namespace sparsa::test {
 namespace {
@@ -182,6 +186,50 @@ TEST_P(SpgemmRows, VeryLongRowsOfAWithFewResults) {
   Generator make;
   const Reference a = make.rows_of_lengths({9000, 5, 7000, 0, 4000, 9000}, 9000);
   check_product(a, transposed(a), device());
+}
+
+TEST_P(SpgemmRows, LongRowsOfAAndANarrowB) {
+  Generator make;
+  const Reference a = make.rows_of_lengths({0, 5000, 1, 0, 6000, 3000}, 6000);
+  check_product(a, make.scattered(6000, 1000, {0, 3}), device());
+  check_product(make.full(1, 2100), make.scattered(2100, 300, {30, 70}), device());
+}
+
+TEST_P(SpgemmRows, VeryLongRowsOfAAndAWideB) {
+  Generator make;
+  check_product(make.rows_of_lengths({3, 9000, 0, 8500, 40}, 9000),
+                make.scattered(9000, 5000, {0, 3}), device());
+}
+
+TEST_P(SpgemmRows, SpilledRowsInSeveralBatches) {
+  if (emulated()) GTEST_SKIP() << "too much work for an emulated GPU";
+  Generator make;
+  const Reference a = make.scattered(340, 20'000, {9000, 9500});
+  const Reference b = make.scattered(20'000, 1100, {1, 2});
+  using Z = std::complex<double>;
+  EXPECT_TRUE(
+      close(download(upload<Z, std::int32_t>(a, device()) * upload<Z, std::int32_t>(b, device())),
+            product(a, b), product(magnitudes(a), magnitudes(b)), epsilon<Z>));
+}
+
+TEST_P(SpgemmRows, ManyShortRowsOfBThatOverlap) {
+  Generator make;
+  for (const Between b_length : {Between{4, 9}, Between{10, 17}, Between{1, 40}}) {
+    SCOPED_TRACE(b_length.max);
+    const Reference b = make.scattered(120, 90, b_length);
+    check_product(make.scattered(20, 120, {40, 64}), b, device());
+    check_product(make.full(7, 120), b, device());
+  }
+  // Rows long enough to get more threads, but not to be handed on.
+  const Reference mesh = make.with_unknowns(make.scattered(60, 60, {2, 4}), {3, 3});
+  check_product(make.full(6, 180), mesh, device());
+}
+
+TEST_P(SpgemmRows, MoreWordsThanCountingSaves) {
+  Generator make;
+  const Reference b = make.scattered(6, 4000, {110, 120});
+  check_product(make.scattered(40, 6, {5, 6}), b, device());
+  check_product(make.full(9, 6), b, device());
 }
 
 TEST_P(SpgemmRows, OneFullRowAndOneFullColumn) {

@@ -27,30 +27,63 @@ struct Assembly {
   Buffer<I> starts;
 };
 
+/// Triplets' positions in order, and where each came from.
+template <Index I>
+struct SortedPositions {
+  Buffer<I> rows;
+  Buffer<I> cols;
+  Buffer<I> order;
+};
+
+template <Index I>
+SortedPositions<I> sort_positions(Backend backend, std::int64_t rows, std::int64_t cols,
+                                  std::int64_t count, const I* row_of, const I* col_of) {
+  const Device device = backend.device;
+  Buffer<I> order = iota<I>(backend, count);
+  if (rows > most_rows_in_one_key<I>(cols)) {
+    Buffer<I> keys(col_of, count, device, device);
+    sort_by_key(backend, keys, order, cols);
+    keys = gather(backend, row_of, order);
+    sort_by_key(backend, keys, order, rows);
+    return {std::move(keys), gather(backend, col_of, order), std::move(order)};
+  }
+
+  // With the row and the column in one key, nothing has to be gathered.
+  const auto width = static_cast<I>(cols);
+  Buffer<I> keys(count, device);
+  I* const unsorted = keys.data();
+  for_each(backend, count,
+           [=] __device__(std::int64_t k) { unsorted[k] = row_of[k] * width + col_of[k]; });
+  sort_by_key(backend, keys, order, rows * cols);
+  Buffer<I> sorted_cols(count, device);
+  I* const key = keys.data();
+  I* const col = sorted_cols.data();
+  for_each(backend, count, [=] __device__(std::int64_t k) {
+    col[k] = key[k] % width;
+    key[k] /= width;
+  });
+  return {std::move(keys), std::move(sorted_cols), std::move(order)};
+}
+
 template <Index I>
 Assembly<I> assemble(Backend backend, std::int64_t rows, std::int64_t cols, std::int64_t count,
                      const I* row_of, const I* col_of) {
   const Device device = backend.device;
-  Buffer<I> order = iota<I>(backend, count);
-  Buffer<I> keys(col_of, count, device, device);
-  sort_by_key(backend, keys, order, cols);
-  keys = gather(backend, row_of, order);
-  sort_by_key(backend, keys, order, rows);
-  const Buffer<I> sorted_cols = gather(backend, col_of, order);
+  SortedPositions<I> sorted = sort_positions(backend, rows, cols, count, row_of, col_of);
 
   Buffer<I> entries_before(count + 1, device);
   I* const before = entries_before.data();
-  const I* const row = keys.data();
-  const I* const col = sorted_cols.data();
+  const I* const row = sorted.rows.data();
+  const I* const col = sorted.cols.data();
   for_each(backend, count + 1, [=] __device__(std::int64_t k) {
     before[k] = k < count && (k == 0 || row[k] != row[k - 1] || col[k] != col[k - 1]);
   });
   exclusive_scan(backend, before, count + 1);
   const std::int64_t nnz = fetch(before + count, device);
 
-  Assembly<I> result{gather(backend, before, offsets_of(backend, keys.data(), count, rows)),
+  Assembly<I> result{gather(backend, before, offsets_of(backend, row, count, rows)),
                      {nnz, device},
-                     std::move(order),
+                     std::move(sorted.order),
                      {nnz + 1, device}};
   I* const indices = result.indices.data();
   I* const starts = result.starts.data();

@@ -77,7 +77,9 @@ struct alignas(2 * sizeof(I)) WordRow {
 struct alignas(8) Group {
   static constexpr std::uint32_t unsaved = UINT32_MAX;
 
-  std::uint16_t rows;
+  std::uint8_t rows;
+  std::uint8_t parts : 7;  ///< The team splits into this many, each with sums of its own.
+  bool is_urgent : 1;      ///< Long enough to hold up the rest, so it gets more threads.
   std::uint16_t words;
   std::uint32_t save;  ///< Where counting left the words, if they fitted.
 };

@@ -14,6 +14,9 @@ SPARSA_HOST_DEVICE constexpr int mask_threads(std::uint32_t shared_bytes) {
   return shared_bytes <= 48 * 1024 ? 128 : 256;
 }
 
+inline constexpr std::uint32_t urgent_bytes = 13 * 1024;
+static_assert(mask_threads(urgent_bytes) == 128);
+
 /// One entry of A, staged for the whole team: its row of B, and its value in each row of the group.
 template <int Rows, class V, Index I>
 struct alignas(16) StagedEntry {
@@ -32,11 +35,12 @@ struct MaskLayout {
   __device__ MaskLayout(Group group, std::uint32_t length, int value_bytes) {
     slot_bits = 32 - __clz(group.words * (group.words <= 64 ? 3 : 2) + 8);
     // The sums come first. Until they are needed, their place holds the words and the columns.
-    const std::uint32_t sums = group.rows * length * value_bytes;
+    const std::uint32_t sums = group.parts * group.rows * length * value_bytes;
     const std::uint32_t pattern = (group.words + 2) * sizeof(Word) + length * sizeof(std::uint32_t);
     table_at = round_up(greater(sums, pattern), 16);
     starts_at = table_at + WordTable::bytes(slot_bits);
-    staging_at = starts_at + (sizeof(std::uint16_t) << slot_bits);
+    staging_at = greater<std::uint32_t>(starts_at + (sizeof(std::uint16_t) << slot_bits),
+                                        group.is_urgent ? urgent_bytes : 0);
   }
 };
 

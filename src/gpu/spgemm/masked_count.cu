@@ -43,6 +43,21 @@ __device__ void hand_on(const MaskCounting<I>& job, I row) {
   atomicAdd(&job.counters->tally.scattered_rows, Counter{1});
 }
 
+/// Splits the team where the rows of B are too short for it, or the row of A too long, as far as
+/// the further sums cost no occupancy.
+template <Index I>
+__device__ Group with_parts(const MaskCounting<I>& job, I row, Group group, int length) {
+  const I entries = job.a.length(row);
+  group.is_urgent = entries / group.rows > greater<I>(job.most_entries / 8, 48);
+  const std::uint32_t b_length = job.products[row] / static_cast<std::uint32_t>(entries);
+  const int wanted = (b_length < 10 ? 4 : (b_length < 18 ? 2 : 1)) * (group.is_urgent ? 4 : 1);
+  const int room = group.is_urgent ? 40 * 1024 : 4 * 1024;
+  int parts = lesser(wanted, 8);
+  while (parts > 1 && parts * group.rows * length * job.value_bytes > room) parts /= 2;
+  group.parts = parts;
+  return group;
+}
+
 /// Records the count for member `member` of a group. A group too large for shared memory is split.
 template <Index I>
 __device__ void route_member(const MaskCounting<I>& job, I first_row, int member, Group group,
@@ -50,6 +65,7 @@ __device__ void route_member(const MaskCounting<I>& job, I first_row, int member
   const I row = first_row + member;
   if (MaskLayout(group, length, job.value_bytes).staging_at > job.most_bytes) {
     group.rows = 1;
+    group.parts = 1;
     member = 0;
   }
   const std::uint32_t bytes = MaskLayout(group, length, job.value_bytes).staging_at;
@@ -117,9 +133,9 @@ __device__ void count_group(const MaskCounting<I>& job, std::int64_t task, I row
   const auto length = static_cast<int>(FullTeam::reduce(columns, Plus{}));
   if (FullTeam::rank() >= rows) return;
   if (!fits) return hand_on<I>(job, row + FullTeam::rank());
-  const Group group{static_cast<std::uint16_t>(rows), static_cast<std::uint16_t>(words),
+  const Group group{static_cast<std::uint8_t>(rows), 1, false, static_cast<std::uint16_t>(words),
                     saves ? static_cast<std::uint32_t>(task) : Group::unsaved};
-  route_member(job, row, FullTeam::rank(), group, length);
+  route_member(job, row, FullTeam::rank(), with_parts(job, row, group, length), length);
 }
 
 template <Index I>

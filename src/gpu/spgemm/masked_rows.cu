@@ -6,6 +6,8 @@
 // Up to three rows of A with one pattern share all of that, and up to three rows of B with one
 // pattern are taken at once. With three unknowns a node, one look-up serves nine products.
 
+#include <type_traits>
+
 #include "core/instantiate.hpp"
 #include "gpu/runtime/launch.cuh"
 #include "gpu/spgemm/kernels.hpp"
@@ -54,10 +56,14 @@ class GroupProduct {
       }
       AnyTeam::sync();
     }
-    for (int j = AnyTeam::rank(); j < rows() * length_; j += AnyTeam::size()) sums()[j] = V{};
+    const int size = rows() * length_;
+    for (int j = AnyTeam::rank(); j < group_.parts * size; j += AnyTeam::size()) sums()[j] = V{};
     add_products();
-    for (int j = AnyTeam::rank(); j < rows() * length_; j += AnyTeam::size()) {
-      store_result(job_.values + target_ + j, sums()[j]);
+    for (int j = AnyTeam::rank(); j < size; j += AnyTeam::size()) {
+      V sum = sums()[j];
+#pragma unroll 1
+      for (int part = 1; part < group_.parts; ++part) sum += sums()[part * size + j];
+      store_result(job_.values + target_ + j, sum);
     }
   }
 
@@ -177,7 +183,20 @@ class GroupProduct {
     return length;
   }
 
+  /// The threads that take one row of B together. Each part takes a slice of the staged entries.
+  struct TeamPart {
+    int index;
+    std::uint32_t width;
+    std::uint32_t rank;
+    V* sums;
+  };
+
   __device__ void add_products() const {
+    const int width_bits = highest_bit(AnyTeam::size()) - highest_bit(group_.parts);
+    const int index = AnyTeam::rank() >> width_bits;
+    const TeamPart part{index, 1U << width_bits, AnyTeam::rank() & bits_below(width_bits),
+                        sums() + index * rows() * length_};
+
     // A whole number of nodes with 2 or 3 unknowns, so that batches cut no runs.
     const int batch_size = Rows > 1 ? AnyTeam::size() / 6 * 6 : AnyTeam::size();
     const I first = job_.a.offsets[row_];
@@ -186,40 +205,41 @@ class GroupProduct {
       const int count = lesser(entries - batch, batch_size);
       const std::uint32_t length =
           stage(first, entries, AnyTeam::rank() < count ? batch + AnyTeam::rank() : entries);
-      const bool has_long_rows = AnyTeam::any(length > 2U * AnyTeam::size());
+      const bool has_long_rows = AnyTeam::any(length > 2 * part.width);
       AnyTeam::sync();
+      const int slice = ((count - 1) >> highest_bit(group_.parts)) + 1;
       if (Rows > 1 || has_long_rows) {
-        add_long_rows(count);
+        add_long_rows(part, round_up(slice, Rows), count);
       } else {
-        add_short_rows(count);
+        add_short_rows(part, round_up(slice, rows_ahead));
       }
     }
   }
 
-  /// Loads from several rows of B at once. The staged entries past `count` are empty.
-  __device__ void add_short_rows(int count) const {
-    constexpr int ahead = 4;
-    const std::uint32_t rank = AnyTeam::rank();
-    const I* const b_indices = job_.b.indices + rank;
-    const V* const b_values = job_.b.values + rank;
-    for (const Entry* staged = staging<Entry>(); staged < staging<Entry>() + count;
-         staged += ahead) {
-      Entry entry[ahead];
-      I column[ahead];
-      V factor[ahead];
+  static constexpr int rows_ahead = 4;
+
+  /// Loads from several rows of B at once. The staged entries past the last are empty.
+  __device__ void add_short_rows(TeamPart part, int slice) const {
+    const I* const b_indices = job_.b.indices + part.rank;
+    const V* const b_values = job_.b.values + part.rank;
+    const Entry* staged = staging<Entry>() + part.index * slice;
+    for (const Entry* const end = staged + slice; staged < end; staged += rows_ahead) {
+      Entry entry[rows_ahead];
+      I column[rows_ahead];
+      V factor[rows_ahead];
 #pragma unroll
-      for (int i = 0; i < ahead; ++i) {
+      for (int i = 0; i < rows_ahead; ++i) {
         entry[i] = staged[i];
-        column[i] = rank < entry[i].length_and_run ? b_indices[entry[i].first] : 0;
-        factor[i] = rank < entry[i].length_and_run ? b_values[entry[i].first] : V{};
+        column[i] = part.rank < entry[i].length_and_run ? b_indices[entry[i].first] : 0;
+        factor[i] = part.rank < entry[i].length_and_run ? b_values[entry[i].first] : V{};
       }
 #pragma unroll
-      for (int i = 0; i < ahead; ++i) {
-        if (rank < entry[i].length_and_run) {
-          sums()[place_of(column[i])] += entry[i].weight[0] * factor[i];
-          if (rank + AnyTeam::size() < entry[i].length_and_run) {
-            const I k = entry[i].first + AnyTeam::size();
-            sums()[place_of(b_indices[k])] += entry[i].weight[0] * b_values[k];
+      for (int i = 0; i < rows_ahead; ++i) {
+        if (part.rank < entry[i].length_and_run) {
+          part.sums[place_of(column[i])] += entry[i].weight[0] * factor[i];
+          if (part.rank + part.width < entry[i].length_and_run) {
+            const I k = entry[i].first + static_cast<I>(part.width);
+            part.sums[place_of(b_indices[k])] += entry[i].weight[0] * b_values[k];
           }
         }
         AnyTeam::sync();
@@ -227,51 +247,60 @@ class GroupProduct {
     }
   }
 
-  /// Loads from several places along one run of B's rows at once.
-  __device__ void add_long_rows(int count) const {
-    constexpr int ahead = Rows > 1 ? 2 : 4;
-    for (const Entry* staged = staging<Entry>(); staged < staging<Entry>() + count;) {
-      const Entry head = *staged;
-      const int length = Rows > 1 ? head.length_and_run >> 2 : head.length_and_run;
-      const int run = Rows > 1 ? head.length_and_run % 4 : 1;
-      for (int j = AnyTeam::rank(); j < length; j += ahead * AnyTeam::size()) {
-        I column[ahead];
-        V factor[ahead][Rows];
-#pragma unroll
-        for (int i = 0; i < ahead; ++i) {
-          const bool exists = j + i * AnyTeam::size() < length;
-          const I k = head.first + j + i * AnyTeam::size();
-          column[i] = exists ? job_.b.indices[k] : 0;
-#pragma unroll
-          for (int t = 0; t < Rows; ++t)
-            factor[i][t] = exists && t < run ? job_.b.values[k + t * length] : V{};
-        }
-        V term[ahead][Rows] = {};
-#pragma unroll
-        for (int t = 0; t < Rows; ++t) {
-          if (t >= run) break;
-          const Entry entry = t == 0 ? head : staged[t];
-#pragma unroll
-          for (int i = 0; i < ahead * Rows; ++i)
-            term[i / Rows][i % Rows] += entry.weight[i % Rows] * factor[i / Rows][t];
-        }
-#pragma unroll
-        for (int i = 0; i < ahead; ++i) {
-          if (j + i * AnyTeam::size() < length) add_to_rows(place_of(column[i]), term[i]);
-        }
-      }
-      staged += run;
-      AnyTeam::sync();
-    }
+  __device__ void add_long_rows(TeamPart part, int slice, int count) const {
+    int e = part.index * slice;
+    const int end = lesser(e + slice, count);
+    do {
+      if (e < end) e += add_run(part, staging<Entry>() + e, end - e);
+      // A block's vote is a barrier too.
+      if constexpr (std::is_same_v<AnyTeam, FullTeam>) AnyTeam::sync();
+    } while (AnyTeam::any(e < end));
   }
 
-  __device__ void add_to_rows(int place, const V (&terms)[Rows]) const {
+  /// Adds a run of B's rows, of at most `most`, loading from several places along it at once.
+  /// Returns how many rows that was.
+  __device__ int add_run(TeamPart part, const Entry* staged, int most) const {
+    constexpr int ahead = Rows > 1 ? 2 : 4;
+    const Entry head = *staged;
+    const int length = Rows > 1 ? head.length_and_run >> 2 : head.length_and_run;
+    const int run = Rows > 1 ? lesser<int>(head.length_and_run % 4, most) : 1;
+    const auto width = static_cast<int>(part.width);
+    for (auto j = static_cast<int>(part.rank); j < length; j += ahead * width) {
+      I column[ahead];
+      V factor[ahead][Rows];
+#pragma unroll
+      for (int i = 0; i < ahead; ++i) {
+        const bool exists = j + i * width < length;
+        const I k = head.first + j + i * width;
+        column[i] = exists ? job_.b.indices[k] : 0;
+#pragma unroll
+        for (int t = 0; t < Rows; ++t)
+          factor[i][t] = exists && t < run ? job_.b.values[k + t * length] : V{};
+      }
+      V term[ahead][Rows] = {};
+#pragma unroll
+      for (int t = 0; t < Rows; ++t) {
+        if (t >= run) break;
+        const Entry entry = t == 0 ? head : staged[t];
+#pragma unroll
+        for (int i = 0; i < ahead * Rows; ++i)
+          term[i / Rows][i % Rows] += entry.weight[i % Rows] * factor[i / Rows][t];
+      }
+#pragma unroll
+      for (int i = 0; i < ahead; ++i) {
+        if (j + i * width < length) add_to_rows(part.sums + place_of(column[i]), term[i]);
+      }
+    }
+    return run;
+  }
+
+  __device__ void add_to_rows(V* place, const V (&terms)[Rows]) const {
     V sum[Rows];
 #pragma unroll
-    for (int r = 0; r < Rows; ++r) sum[r] = r < rows() ? sums()[r * length_ + place] : V{};
+    for (int r = 0; r < Rows; ++r) sum[r] = r < rows() ? place[r * length_] : V{};
 #pragma unroll
     for (int r = 0; r < Rows; ++r) {
-      if (r < rows()) sums()[r * length_ + place] = sum[r] + terms[r];
+      if (r < rows()) place[r * length_] = sum[r] + terms[r];
     }
   }
 

@@ -47,10 +47,11 @@ bool masks_pay(const Counting<I>& job, const Tally& totals, std::int64_t rows) {
 }
 
 /// Room for a row's words: as many as it has entries in A, on average, and a few more. Small
-/// matrices get 16 MB besides.
+/// matrices get up to 16 MB besides.
 template <Index I>
 int words_per_save(const Counting<I>& job, const Tally& totals, std::int64_t rows) {
-  const std::int64_t share = (static_cast<std::int64_t>(totals.a_entries) + (1 << 21)) / rows + 24;
+  const auto entries = static_cast<std::int64_t>(totals.a_entries);
+  const std::int64_t share = (entries + lesser(8 * entries, 1 << 21)) / rows + 24;
   return static_cast<int>(
       std::min<std::int64_t>({share, most_words, ceil_div(job.b.cols, word_columns)}));
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/fetch.hpp"
 #include "core/instantiate.hpp"
 #include "gpu/convert/convert.hpp"
 #include "gpu/primitives/for_each.cuh"
@@ -16,8 +15,10 @@ template <Index I>
 struct ChosenEntries {
   Buffer<I> chosen_row;
   Buffer<I> position;  ///< In A.
+  Buffer<I> source;    ///< Of its first product, in B.
   Buffer<std::int64_t> first_product;
   std::vector<std::int64_t> first_product_of_row;
+  std::vector<I> first_entry_of_row;
 };
 
 template <Index I>
@@ -32,20 +33,26 @@ ChosenEntries<I> choose_entries(Backend backend, Pattern<I> a, Pattern<I> b,
     first_entry[r] = r < row_count ? a.length(row[r]) : 0;
   });
   exclusive_scan(backend, first_entry, row_count + 1);
-  const I count = fetch(first_entry + row_count, device);
+  std::vector<I> first_entry_of_row = first_entries.to_vector();
+  const I count = first_entry_of_row.back();
 
   ChosenEntries<I> chosen{{count, device},
                           {count, device},
+                          {count, device},
                           Buffer<std::int64_t>::zeros(std::int64_t{count} + 1, device),
-                          {}};
+                          {},
+                          std::move(first_entry_of_row)};
   I* const chosen_row = chosen.chosen_row.data();
   I* const position = chosen.position.data();
+  I* const source = chosen.source.data();
   std::int64_t* const first_product = chosen.first_product.data();
   const Pattern<I> by_row{static_cast<I>(row_count), a.cols, count, first_entry, nullptr};
   for_each_entry(backend, by_row, [=] __device__(I r, I e) {
     chosen_row[e] = r;
     position[e] = a.offsets[row[r]] + (e - first_entry[r]);
-    first_product[e] = b.length(a.indices[position[e]]);
+    const I b_row = a.indices[position[e]];
+    source[e] = b.offsets[b_row];
+    first_product[e] = b.length(b_row);
   });
   exclusive_scan(backend, first_product, chosen.first_product.size());
 
@@ -75,15 +82,24 @@ Csr<T, I> multiply_batch(Backend backend, CsrView<const T, I> left, CsrView<cons
   auto* const value = native(backend, values.data());
   const I* const chosen_row = chosen.chosen_row.data();
   const I* const position = chosen.position.data();
+  const I* const source = chosen.source.data();
   const std::int64_t* const first_product = chosen.first_product.data();
-  const std::int64_t entries = chosen.position.size();
-  for_each(backend, count, [=] __device__(std::int64_t p) {
-    const std::int64_t e = segment_of(first_product, std::int64_t{0}, entries, skipped + p);
-    const std::int64_t source =
-        b.offsets[a.indices[position[e]]] + (skipped + p - first_product[e]);
+
+  // The batch's products as a pattern, with a row for each of its entries of A.
+  const std::int64_t first_entry = chosen.first_entry_of_row[first];
+  Buffer<I> starts(chosen.first_entry_of_row[last] - first_entry + 1, device);
+  I* const start = starts.data();
+  for_each(backend, starts.size(), [=] __device__(std::int64_t e) {
+    start[e] = static_cast<I>(first_product[first_entry + e] - skipped);
+  });
+  const Pattern<I> by_entry{static_cast<I>(starts.size() - 1), b.cols, static_cast<I>(count), start,
+                            nullptr};
+  for_each_entry(backend, by_entry, [=] __device__(I entry, I p) {
+    const std::int64_t e = first_entry + entry;
+    const I k = source[e] + (p - start[entry]);
     row[p] = static_cast<I>(chosen_row[e] - first);
-    col[p] = b.indices[source];
-    value[p] = a.values[position[e]] * b.values[source];
+    col[p] = b.indices[k];
+    value[p] = a.values[position[e]] * b.values[k];
   });
   return compress(backend, CooView<const T, I>(unchecked, last - first, b.cols, count, row, col,
                                                values.data(), device));
@@ -117,9 +133,16 @@ SpilledRows<T, I>::SpilledRows(Backend backend, CsrView<const T, I> a, CsrView<c
   // Sorting a triplet takes about four times the memory of an entry. One row never has more
   // products than B has entries.
   const std::int64_t budget = greater((a.nnz() + b.nnz()) / 4, 1 << 22);
+  const std::int64_t quick_rows = most_rows_in_one_key<I>(b.cols());
+  const auto end_within = [&](std::int64_t first, std::int64_t products) {
+    return greater(segment_of(starts.data(), first, std::ssize(starts), starts[first] + products),
+                   first + 1);
+  };
   for (std::int64_t first = 0; first < rows_.size();) {
-    const std::int64_t last = greater(
-        segment_of(starts.data(), first, std::ssize(starts), starts[first] + budget), first + 1);
+    // Up to half a batch is given up for a quicker sort.
+    const bool can_be_quick = end_within(first, budget / 2) - first <= quick_rows;
+    const std::int64_t last =
+        first + lesser(end_within(first, budget) - first, can_be_quick ? quick_rows : INT64_MAX);
     batches_.push_back({rows_.data() + first, multiply_batch(backend, a, b, chosen, first, last)});
     first = last;
   }
