@@ -216,7 +216,8 @@ class GroupProduct {
     }
   }
 
-  static constexpr int rows_ahead = 4;
+  /// A lone team does better with more neighbours on its multiprocessor than with more registers.
+  static constexpr int rows_ahead = std::is_same_v<AnyTeam, FullTeam> ? 2 : 4;
 
   /// Loads from several rows of B at once. The staged entries past the last are empty.
   __device__ void add_short_rows(TeamPart part, int slice) const {
@@ -314,9 +315,15 @@ class GroupProduct {
   WordTable table_;
 };
 
+/// How many blocks of 256 threads the registers must allow for, as measured on an H100.
+template <class AnyTeam, int Rows, class V>
+constexpr int resident_blocks = sizeof(V) > 8                    ? 3
+                                : std::is_same_v<AnyTeam, Block> ? 5
+                                : Rows > 1                       ? 4
+                                                                 : 6;
+
 template <class AnyTeam, int Rows, class V, Index I>
-__global__ void __launch_bounds__(
-    256, sizeof(V) > 8 ? 3 : (Rows > 1 && std::is_same_v<AnyTeam, FullTeam> ? 4 : 5))
+__global__ void __launch_bounds__(256, (resident_blocks<AnyTeam, Rows, V>))
     fill_kernel(MaskFilling<V, I> job) {
   const std::int64_t task = index_in_grid<AnyTeam>();
   if (task >= job.rows.count) return;

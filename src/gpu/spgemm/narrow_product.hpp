@@ -22,7 +22,13 @@ struct DenseParts {
 template <Value T, Index I>
 class NarrowProduct {
  public:
-  static bool suits(Pattern<I> a, Pattern<I> b) { return b.cols <= 1024 && a.nnz / a.rows >= 2048; }
+  static bool suits(Pattern<I> a, Pattern<I> b) {
+    if (b.cols > 1024) return false;
+    // The other kernels are quicker for each product, which tells only if there are many.
+    const std::int64_t products = std::int64_t{a.nnz} * ceil_div(b.nnz, b.rows);
+    const bool is_small = a.rows <= 1024 && products <= (1 << 23);
+    return a.nnz / a.rows >= (is_small ? 256 : 2048);
+  }
 
   /// Computes the product, and sets `lengths` unless they are null.
   NarrowProduct(Backend backend, CsrView<const T, I> a, CsrView<const T, I> b, Lengths<I> lengths);
