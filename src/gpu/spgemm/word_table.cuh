@@ -55,7 +55,7 @@ class WordTable {
     int slot = home(index);
     Word word = words_[slot];
     int stride = 0;
-    while (word.index != index && !(MayBeAbsent && word.index == vacant)) {
+    while (word.index != index && (!MayBeAbsent || word.index != vacant)) {
       slot = after(slot, ++stride);
       word = words_[slot];
     }
