@@ -18,6 +18,10 @@ function(sparsa_add_kernels target)
   target_link_libraries(${target} PRIVATE ${SPARSA_HIP_LIBRARY})
 
   list(TRANSFORM SPARSA_HIP_ARCHITECTURES PREPEND --offload-arch= OUTPUT_VARIABLE offload)
+  # Clang from 18 and g++ from 14 put a template's constraints in its symbol. The two must agree.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 14)
+    set(symbols -fclang-abi-compat=15)
+  endif()
   set(definitions "$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>")
   set(includes "$<FILTER:$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>,EXCLUDE,^/usr/include$>")
   foreach(source IN LISTS ARGN)
@@ -29,7 +33,7 @@ function(sparsa_add_kernels target)
       COMMAND ${CMAKE_COMMAND} -E env HIP_PLATFORM=amd ${CMAKE_CXX_COMPILER_LAUNCHER}
               ${SPARSA_HIPCC} -x hip ${offload} -std=c++20 -O3 -fPIC $<$<CONFIG:Release>:-DNDEBUG>
               "-D$<JOIN:${definitions},;-D>" "-I$<JOIN:${includes},;-I>"
-              -Wno-pass-failed -MD -MF ${object}.d -c ${source} -o ${object}
+              ${symbols} -Wno-pass-failed -MD -MF ${object}.d -c ${source} -o ${object}
       COMMENT "Building HIP object ${name}" COMMAND_EXPAND_LISTS VERBATIM)
     list(APPEND objects ${object})
   endforeach()

@@ -24,7 +24,7 @@ Sequence<Native<Backend, T>> sequence(Backend backend, DenseView<const T> a) {
 }
 
 template <class Backend, Value T>
-Real<T> norm(Backend backend, DenseView<const T> a) {
+double norm(Backend backend, DenseView<const T> a) {
   const auto elements = sequence(backend, a);
   const SumOfSquares squares =
       reduce(backend, a.size(), SumOfSquares{}, Plus{}, [=] SPARSA_KERNEL(std::int64_t k) {
@@ -32,7 +32,7 @@ Real<T> norm(Backend backend, DenseView<const T> a) {
         const SumOfSquares of_real = SumOfSquares::of(real(z));
         return ComplexValue<T> ? of_real + SumOfSquares::of(imag(z)) : of_real;
       });
-  return static_cast<Real<T>>(squares.root());
+  return squares.root();
 }
 
 template <class Backend, Value T>
@@ -44,8 +44,8 @@ T sum(Backend backend, DenseView<const T> a) {
   return static_cast<Native<Backend, T>>(total);
 }
 
-#define SPARSA_INSTANTIATE(T)                        \
-  template Real<T> norm(Target, DenseView<const T>); \
+#define SPARSA_INSTANTIATE(T)                       \
+  template double norm(Target, DenseView<const T>); \
   template T sum(Target, DenseView<const T>);
 SPARSA_FOR_EACH_VALUE(SPARSA_INSTANTIATE)
 

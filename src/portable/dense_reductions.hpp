@@ -5,8 +5,9 @@
 
 namespace sparsa::portable {
 
+/// Not `Real<T>`, which g++ and clang spell differently in a symbol: a HIP build links both.
 template <class Backend, Value T>
-Real<T> norm(Backend backend, DenseView<const T> a);
+double norm(Backend backend, DenseView<const T> a);
 
 /// Added in double precision, or else a long sum of floats would stop growing.
 template <class Backend, Value T>
