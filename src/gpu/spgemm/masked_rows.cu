@@ -10,17 +10,11 @@
 
 #include "core/instantiate.hpp"
 #include "gpu/runtime/launch.cuh"
+#include "gpu/spgemm/group_pattern.cuh"
 #include "gpu/spgemm/kernels.hpp"
-#include "gpu/spgemm/mask_layout.cuh"
 
 namespace sparsa::gpu::product {
 namespace {
-
-template <class V, Index I>
-struct MaskFilling : Filling<V, I> {
-  Tasks<I> rows;
-  Masks<I> masks;
-};
 
 /// One team's work on one group. `Rows` is 1, or the most rows of a group.
 template <class AnyTeam, int Rows, class V, Index I>
@@ -34,21 +28,13 @@ class GroupProduct {
         length_(static_cast<int>(job.offsets[row + 1] - target_)),
         layout_(group_, length_, sizeof(V)),
         shared_(shared),
-        table_(shared + layout_.table_at, layout_.slot_bits) {}
+        pattern_(job, row, group_, layout_, shared) {}
 
   __device__ void run() const {
-    table_.clear<AnyTeam>();
-    if (group_.save != Group::unsaved) {
-      load_words();
-    } else {
-      find_words();
-    }
-    AnyTeam::sync();
-    place_words();
-    AnyTeam::sync();
+    pattern_.build();
     if (!job_.has_pattern) {
       for (int j = AnyTeam::rank(); j < length_; j += AnyTeam::size()) {
-        const auto column = static_cast<I>(columns()[j]);
+        const auto column = static_cast<I>(pattern_.columns()[j]);
 #pragma unroll
         for (int r = 0; r < Rows; ++r) {
           if (r < rows()) store_result(job_.indices + target_ + (r * length_ + j), column);
@@ -71,91 +57,10 @@ class GroupProduct {
   using Entry = StagedEntry<Rows, V, I>;
   static_assert(sizeof(Entry) == mask_staging_bytes(1, Rows > 1, sizeof(V), sizeof(I)));
 
-  /// A word of the row, with the number of its columns.
-  struct alignas(8) Listed {
-    std::uint32_t index;
-    std::uint32_t columns;
-  };
-
   __device__ int rows() const { return Rows > 1 ? group_.rows : 1; }
   __device__ V* sums() const { return reinterpret_cast<V*>(shared_); }
-  __device__ Listed* list() const { return reinterpret_cast<Listed*>(shared_); }
-  __device__ std::uint32_t* columns() const {
-    return reinterpret_cast<std::uint32_t*>(list() + group_.words + 2);
-  }
-  template <class T>
-  __device__ T* staging() const {
-    return reinterpret_cast<T*>(shared_ + layout_.staging_at);
-  }
-
-  __device__ std::uint16_t* starts() const {
-    return reinterpret_cast<std::uint16_t*>(shared_ + layout_.starts_at);
-  }
-
-  __device__ int place_of(std::uint32_t column) const {
-    const WordTable::Found found = table_.find(column >> word_bits);
-    return starts()[found.slot] + rank_in_word(found.word.mask, column);
-  }
-
-  /// Fills the table and the list with the words that counting saved.
-  __device__ void load_words() const {
-    const Word* const saved =
-        job_.masks.saved_words + std::int64_t{group_.save} * job_.masks.words_per_save;
-    if (AnyTeam::rank() == 0) list()[group_.words] = {UINT32_MAX, 0};
-    AnyTeam::sync();
-    for (int w = AnyTeam::rank(); w < group_.words; w += AnyTeam::size()) {
-      const Word word = saved[w];
-      table_.insert(word);
-      list()[w] = {word.index, static_cast<std::uint32_t>(__popc(word.mask))};
-    }
-  }
-
-  /// Fills the table and the list from the words of B, as counting did.
-  __device__ void find_words() const {
-    std::uint32_t* const listed = &list()[group_.words + 1].index;
-    if (AnyTeam::rank() == 0) {
-      list()[group_.words] = {UINT32_MAX, 0};
-      *listed = 0;
-    }
-    AnyTeam::sync();
-    const int team = AnyTeam::rank() / FullTeam::size();
-    for (int batch = team * FullTeam::size(); batch < job_.a.length(row_);
-         batch += AnyTeam::size()) {
-      for_each_word<I>(job_.a, job_.masks, row_, batch, staging<TeamExpansion<I>>()[team],
-                       [&](const auto& words) {
-                         for (const Word word : words) {
-                           if (word.mask != 0 && table_.insert(word).is_new)
-                             list()[atomicAdd(listed, 1U)].index = word.index;
-                         }
-                         return true;
-                       });
-    }
-    AnyTeam::sync();
-    for (int w = AnyTeam::rank(); w < group_.words; w += AnyTeam::size()) {
-      list()[w].columns = __popc(table_.find(list()[w].index).word.mask);
-    }
-  }
-
-  /// Finds how many columns precede each word, and writes the columns out in order. There are few
-  /// words, so comparing every pair is quicker than sorting. The list is read two words at a time.
-  __device__ void place_words() const {
-    for (int w = AnyTeam::rank(); w < group_.words; w += AnyTeam::size()) {
-      const std::uint32_t index = list()[w].index;
-      std::uint32_t before = 0;
-#pragma unroll 4
-      for (int other = 0; other < group_.words; other += 2) {
-        const uint4 pair = *reinterpret_cast<const uint4*>(list() + other);
-        if (pair.x < index) before += pair.y;
-        if (pair.z < index) before += pair.w;
-      }
-      const WordTable::Found found = table_.find(index);
-      starts()[found.slot] = static_cast<std::uint16_t>(before);
-      if (job_.has_pattern) continue;
-#pragma unroll 1
-      for (std::uint32_t mask = found.word.mask; mask != 0; mask &= mask - 1) {
-        columns()[before++] = index * word_columns + lowest_bit(mask);
-      }
-    }
+  __device__ Entry* staging() const {
+    return reinterpret_cast<Entry*>(shared_ + layout_.staging_at);
   }
 
   /// Stages entry `e` of the group's rows of A, or an empty one, and returns its row's length in B.
@@ -179,7 +84,7 @@ class GroupProduct {
       const std::uint32_t later = FullTeam::ballot(repeats) >> FullTeam::rank() >> 1;
       entry.length_and_run = length << 2 | lesser(lowest_bit(~later) + 1, Rows);
     }
-    staging<Entry>()[AnyTeam::rank()] = entry;
+    staging()[AnyTeam::rank()] = entry;
     return length;
   }
 
@@ -223,7 +128,7 @@ class GroupProduct {
   __device__ void add_short_rows(TeamPart part, int slice) const {
     const I* const b_indices = job_.b.indices + part.rank;
     const V* const b_values = job_.b.values + part.rank;
-    const Entry* staged = staging<Entry>() + part.index * slice;
+    const Entry* staged = staging() + part.index * slice;
     for (const Entry* const end = staged + slice; staged < end; staged += rows_ahead) {
       Entry entry[rows_ahead];
       I column[rows_ahead];
@@ -237,10 +142,10 @@ class GroupProduct {
 #pragma unroll
       for (int i = 0; i < rows_ahead; ++i) {
         if (part.rank < entry[i].length_and_run) {
-          part.sums[place_of(column[i])] += entry[i].weight[0] * factor[i];
+          part.sums[pattern_.place_of(column[i])] += entry[i].weight[0] * factor[i];
           if (part.rank + part.width < entry[i].length_and_run) {
             const I k = entry[i].first + static_cast<I>(part.width);
-            part.sums[place_of(b_indices[k])] += entry[i].weight[0] * b_values[k];
+            part.sums[pattern_.place_of(b_indices[k])] += entry[i].weight[0] * b_values[k];
           }
         }
         AnyTeam::sync();
@@ -252,7 +157,7 @@ class GroupProduct {
     int e = part.index * slice;
     const int end = lesser(e + slice, count);
     do {
-      if (e < end) e += add_run(part, staging<Entry>() + e, end - e);
+      if (e < end) e += add_run(part, staging() + e, end - e);
       // A block's vote is a barrier too.
       if constexpr (std::is_same_v<AnyTeam, FullTeam>) AnyTeam::sync();
     } while (AnyTeam::any(e < end));
@@ -272,7 +177,7 @@ class GroupProduct {
 #pragma unroll
       for (int i = 0; i < ahead; ++i) {
         const bool exists = j + i * width < length;
-        const I k = head.first + j + i * width;
+        const I k = head.first + (exists ? j + i * width : 0);
         column[i] = exists ? job_.b.indices[k] : 0;
 #pragma unroll
         for (int t = 0; t < Rows; ++t)
@@ -289,7 +194,7 @@ class GroupProduct {
       }
 #pragma unroll
       for (int i = 0; i < ahead; ++i) {
-        if (j + i * width < length) add_to_rows(part.sums + place_of(column[i]), term[i]);
+        if (j + i * width < length) add_to_rows(part.sums + pattern_.place_of(column[i]), term[i]);
       }
     }
     return run;
@@ -312,7 +217,7 @@ class GroupProduct {
   int length_;
   MaskLayout layout_;
   std::byte* shared_;
-  WordTable table_;
+  GroupPattern<AnyTeam, V, I> pattern_;
 };
 
 /// How many blocks of 256 threads the registers must allow for, as measured on an H100.
