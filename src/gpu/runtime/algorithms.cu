@@ -10,6 +10,7 @@
 #else
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
+#include <cub/version.cuh>
 #endif
 
 #include "core/instantiate.hpp"
@@ -43,6 +44,9 @@ auto vendor_sort(auto&&... arguments) { return cub::DeviceRadixSort::SortPairs(a
 template <class I>
 auto vendor_scan(void* workspace, std::size_t& bytes, I* data, std::int64_t count,
                  cudaStream_t stream) {
+  if (CUB_VERSION < 200800 && count > INT32_MAX) {
+    throw DeviceError("scanning 2^31 items or more needs sparsa built with CUDA 12.9 or later");
+  }
   return cub::DeviceScan::ExclusiveSum(workspace, bytes, data, count, stream);
 }
 
