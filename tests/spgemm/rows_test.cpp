@@ -232,6 +232,16 @@ TEST_P(SpgemmRows, MoreWordsThanCountingSaves) {
   check_product(make.full(9, 6), b, device());
 }
 
+TEST_P(SpgemmRows, RowsWithOnePatternThatTakeDifferentRoutes) {
+  // The longer first row makes its neighbours merge, while the same rows further on do not.
+  Generator make;
+  const Reference b = make.with_columns_spread(make.full(5, 10), std::int64_t{1} << 26);
+  std::vector<Triplet> entries{{0, 4, make.value()}};
+  for (std::int64_t k = 0; k < std::int64_t{64} * 4; ++k)
+    entries.push_back({k / 4, k % 4, make.value()});
+  check_product(from_triplets(64, 5, entries), b, device());
+}
+
 TEST_P(SpgemmRows, OneFullRowAndOneFullColumn) {
   Generator make;
   const Reference arrow = make.arrow(1200);

@@ -104,7 +104,7 @@ __device__ WordRange pack_words(const I* columns, I first, std::uint32_t length,
 
 template <Index I>
 __global__ void __launch_bounds__(threads)
-    digest_kernel(Share<I> a, Share<I> b, bool* a_repeats, Masks<I> masks) {
+    digest_kernel(Share<I> a, Share<I> b, const Route* routes, bool* a_repeats, Masks<I> masks) {
   __shared__ Scratch<I> of_team[teams];
   Scratch<I>& scratch = of_team[FullTeam::index_in_block()];
   const bool is_b = blockIdx.x < b.blocks;
@@ -120,7 +120,8 @@ __global__ void __launch_bounds__(threads)
 
   const bool repeats = repeats_row_before(matrix, row, first, length, scratch);
   if (!is_b) {
-    if (exists) a_repeats[row] = repeats;
+    // Whether a row is merged depends on its neighbours, and a group must go one way.
+    if (exists) a_repeats[row] = repeats && routes[row] == routes[row - 1];
     return;
   }
 
@@ -152,7 +153,8 @@ template <Index I>
 void digest_rows(Backend backend, const Counting<I>& job, bool* a_repeats, const Masks<I>& masks) {
   const Share<I> a = share_of(backend, job.a);
   const Share<I> b = share_of(backend, job.b);
-  launch(backend, digest_kernel<I>, {a.blocks + b.blocks, threads}, a, b, a_repeats, masks);
+  launch(backend, digest_kernel<I>, {a.blocks + b.blocks, threads}, a, b, job.routes, a_repeats,
+         masks);
 }
 
 #define SPARSA_INSTANTIATE(I) \

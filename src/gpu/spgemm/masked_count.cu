@@ -1,6 +1,6 @@
-// Counts rows with more than 512 products. A team ORs the words of B's rows into a small hash
-// table, once for a group of rows that have the same pattern in A. On a mesh that is some ten times
-// less work than the products. A row that outgrows the table is handed on to the trie.
+// Counts rows that are too long or too wide to sort. A team ORs the words of B's rows into a small
+// hash table, once for a group of rows that have the same pattern in A. On a mesh that is some ten
+// times less work than the products. A row that outgrows the table is handed on to the trie.
 
 #include "core/instantiate.hpp"
 #include "gpu/runtime/launch.cuh"

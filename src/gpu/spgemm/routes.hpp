@@ -66,7 +66,7 @@ SPARSA_HOST_DEVICE constexpr int size_class(std::uint32_t shared_bytes) {
 using Route = std::uint8_t;
 
 namespace route {
-inline constexpr Route none = 0;  ///< Empty, or computed along with another row or in pieces.
+inline constexpr Route none = 0;  ///< Empty, or computed along with another row.
 inline constexpr Route merge = 1;
 inline constexpr Route sort = 2;  ///< Plus the sort class.
 inline constexpr Route spill = sort + sort_class_count;

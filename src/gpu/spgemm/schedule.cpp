@@ -141,7 +141,7 @@ class Scheduler {
   std::vector<I> sorted_on_host(Tasks<I> rows) const {
     std::vector<I> host(rows.count);
     if (rows.list == nullptr) {
-      std::iota(host.begin(), host.end(), 0);
+      std::iota(host.begin(), host.end(), I{0});
     } else {
       sparsa::copy(rows.list, device(), host.data(), Device::cpu(), rows.count);
       std::sort(host.begin(), host.end());

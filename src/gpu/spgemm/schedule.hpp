@@ -46,7 +46,8 @@ struct Schedule {
 };
 
 /// Counts all rows, and has `count_spilled(rows)` set the lengths of the spilled ones. Waits for
-/// the device once if all rows are merged, and otherwise two or three times.
+/// the device once if all rows are merged, and otherwise two or three times, besides what spilling
+/// takes.
 template <Index I>
 Schedule<I> make_schedule(Backend backend, Pattern<I> a, Pattern<I> b, int value_bytes,
                           Lengths<I> lengths,
