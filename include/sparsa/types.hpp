@@ -28,9 +28,20 @@ concept Value = RealValue<T> || ComplexValue<T>;
 template <class I>
 concept Index = std::same_as<I, std::int32_t> || std::same_as<I, std::int64_t>;
 
+namespace detail {
+
+// A struct and not a decltype, which g++ and clang spell differently in a symbol.
+template <class T>
+struct RealOf : std::type_identity<T> {};
+
+template <class R>
+struct RealOf<std::complex<R>> : std::type_identity<R> {};
+
+}  // namespace detail
+
 /// The type of T's real part: `double` for both `double` and `std::complex<double>`.
 template <Value T>
-using Real = decltype(std::real(T{}));
+using Real = typename detail::RealOf<T>::type;
 
 enum class Layout : std::uint8_t { row_major, col_major };
 

@@ -5,7 +5,6 @@
 
 namespace sparsa::portable {
 
-/// Not `Real<T>`, which g++ and clang spell differently in a symbol: a HIP build links both.
 template <class Backend, Value T>
 double norm(Backend backend, DenseView<const T> a);
 
