@@ -55,7 +55,7 @@ test: $(venv)/installed
 
 lint: $(venv)/installed
 	$(need) $(test_packages) $(lint_packages)
-	$(configure) -B build $(with_tests)
+	$(configure) -B build $(with_tests) -DSPARSA_BUILD_BENCH=ON
 	$(clang_format) --dry-run --Werror
 	$(sources) '\.py$$' | xargs -0r $(venv)/bin/ruff format --check
 	$(sources) '\.py$$' | xargs -0r $(venv)/bin/ruff check

@@ -14,8 +14,8 @@ template <class N>
 __global__ void compare(const N* x, const N* y, std::int64_t count, double* largest) {
   double difference = 0;
   double size = 0;
-  for (std::int64_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count;
-       i += gridDim.x * blockDim.x) {
+  for (std::int64_t i = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count;
+       i += std::int64_t{gridDim.x} * blockDim.x) {
     const double gap = fabs(static_cast<double>(x[i]) - static_cast<double>(y[i]));
     difference = fmax(difference, isnan(gap) ? INFINITY : gap);
     size = fmax(size, fabs(static_cast<double>(y[i])));
