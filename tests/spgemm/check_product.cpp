@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include <sparsa/plan.hpp>
 #include <sparsa/spgemm.hpp>
@@ -33,6 +34,7 @@ void check_product(const Reference& a, const Reference& b, Device device) {
   const auto chosen = affordable_pairs(product_count(a, b), device);
   const Reference scale = product(magnitudes(a), magnitudes(b));
   std::size_t pair = 0;
+  bool has_planned = false;
   for_each_value_type([&]<class T> {
     const bool narrow_indices = chosen[pair++];
     const bool wide_indices = chosen[pair++];
@@ -44,7 +46,7 @@ void check_product(const Reference& a, const Reference& b, Device device) {
       const auto right = upload<T, I>(b, device);
       const Reference c = download(left * right);
       EXPECT_TRUE(close(c, expected, scale, epsilon<T>));
-      if (is_emulated(device)) return;
+      if (is_emulated(device) && std::exchange(has_planned, true)) return;
 
       EXPECT_EQ(product_nnz(left, right), expected.nnz());
       auto refilled = upload<T, I>(filled(expected, std::nan("")), device);

@@ -51,6 +51,7 @@ class BlockExpansion {
     mapped_ = UINT32_MAX;
   }
 
+  __device__ std::uint32_t size() const { return size_; }
   __device__ bool has_own_segment() const { return own_start_ != UINT32_MAX; }
   __device__ int own_segment() const { return own_segment_; }
 
@@ -83,8 +84,9 @@ class BlockExpansion {
       const std::uint32_t place = chunk + i * Block::size() + Block::rank();
       const int segment =
           window.segment_before + __popc(window.starts & bits_through(FullTeam::rank()));
-      items[i] = {place < size_, (window.starts >> FullTeam::rank() & 1U) != 0, segment,
-                  sources_[segment] + static_cast<I>(lesser(place, size_ - 1))};
+      const std::uint32_t held = lesser(place, size_ - 1);
+      items[i] = {place < size_, (window.starts >> FullTeam::rank() & 1U) != 0, segment, held,
+                  sources_[segment] + static_cast<I>(held)};
     }
     visit(items, windows);
   }

@@ -29,6 +29,7 @@ struct Tally {
 
   Counter scattered_rows;  ///< That the mask kernel hands on.
   Counter pieces;
+  Counter piece_products;
 };
 
 inline constexpr int most_scan_tiles = 1024;
@@ -57,6 +58,13 @@ struct Tasks {
 template <Index I>
 struct SortedRows {
   Tasks<I> of_class[sort_class_count];
+  /// Null, or where a plan keeps the order of each class's products: 16 bits a slot.
+  std::uint32_t* orders[sort_class_count];
+
+  /// Lanes are counted in whole blocks, whose size divides this.
+  std::int64_t slots(int c) const {
+    return round_up(of_class[c].count * sort_class(c).lanes, 256) * sort_class(c).items;
+  }
 };
 
 /// 32 neighbouring columns: `index` is the column divided by 32.
@@ -127,6 +135,12 @@ struct Counting {
   Counters* counters;
   int value_bytes;
   std::uint32_t piece_entries;  ///< The most that a piece has.
+};
+
+/// Where a plan keeps the place of each product in its piece.
+struct PiecePlaces {
+  std::uint16_t* places;
+  Counter* starts;  ///< Of each piece.
 };
 
 /// The arguments of the kernels that write C.

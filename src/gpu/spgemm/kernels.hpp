@@ -58,6 +58,12 @@ void fill_masked_rows(Backend backend, const Filling<V, I>& job, Tasks<I> rows, 
                       const Masks<I>& masks);
 
 template <class V, Index I>
-void fill_pieces(Backend backend, const Filling<V, I>& job, Tasks<I> tasks, const Piece<I>* pieces);
+void fill_pieces(Backend backend, const Filling<V, I>& job, Tasks<I> tasks, const Piece<I>* pieces,
+                 PiecePlaces kept);
+
+/// Sets `kept` for the tasks. `*room` counts the places in use.
+template <Index I>
+void keep_places(Backend backend, Pattern<I> a, Pattern<I> b, int value_bytes, Tasks<I> tasks,
+                 const Piece<I>* pieces, PiecePlaces kept, Counter* room);
 
 }  // namespace sparsa::gpu::product

@@ -107,6 +107,7 @@ __global__ void __launch_bounds__(1024) count_kernel(ScatteredCounting<I> job) {
     open.whole_row = open.first_entry == 0;
     emit(job, open, words);
     job.lengths[row] = static_cast<I>(length);
+    atomicAdd(&job.counters->tally.piece_products, Counter{job.products[row]});
   }
 }
 

@@ -86,6 +86,8 @@ class Scheduler {
     }
     schedule_.has_merged_rows = totals_.merged_rows > 0;
     schedule_.entries = static_cast<std::int64_t>(totals_.entries);
+    schedule_.piece_count = static_cast<std::int64_t>(totals_.pieces);
+    schedule_.piece_products = static_cast<std::int64_t>(totals_.piece_products);
     return std::move(schedule_);
   }
 
@@ -213,13 +215,43 @@ Schedule<I> make_schedule(Backend backend, Pattern<I> a, Pattern<I> b, int value
   return Scheduler<I>(backend, a, b, value_bytes, lengths).run(count_spilled);
 }
 
+template <Index I>
+void keep_order(Backend backend, Pattern<I> a, Pattern<I> b, int value_bytes,
+                Schedule<I>& schedule) {
+  // Each slot or product takes 16 bits.
+  std::int64_t budget = schedule.entries * (value_bytes + std::int64_t{sizeof(I)}) / 2;
+
+  SortedRows<I>& sorted = schedule.sorted_rows;
+  std::int64_t slots = 0;
+  for (int c = 0; c < sort_class_count; ++c) slots += sorted.slots(c);
+  if (slots <= budget) {
+    budget -= slots;
+    schedule.sort_orders = {slots / 2, backend.device};
+    std::uint32_t* next = schedule.sort_orders.data();
+    for (int c = 0; c < sort_class_count; ++c)
+      sorted.orders[c] = std::exchange(next, next + sorted.slots(c) / 2);
+  }
+
+  if (schedule.piece_count == 0 || schedule.piece_products > budget) return;
+  PiecePlaces& kept = schedule.piece_places;
+  Counter* room = nullptr;
+  schedule.place_storage = Arena(backend.device, Part{kept.places, schedule.piece_products},
+                                 Part{kept.starts, schedule.piece_count}, Part{room, 1});
+  zero(backend.device, room, sizeof(Counter));
+  for (const auto& [chosen, tasks] : schedule.launches) {
+    if (chosen >= route::trie)
+      keep_places(backend, a, b, value_bytes, tasks, schedule.pieces, kept, room);
+  }
+}
+
 template <class V, Index I>
 void fill_rows(Backend backend, const Schedule<I>& schedule, const Filling<V, I>& job) {
   // Long tasks start first, and short ones fill the gaps that they leave.
   Fork fork(backend.device);
   for (const auto& [chosen, tasks] : schedule.launches) {
     if (chosen >= route::trie) {
-      fill_pieces({fork.branch()}, job, tasks, schedule.pieces);
+      fill_pieces({fork.branch()}, job, tasks, schedule.pieces,
+                  job.has_pattern ? schedule.piece_places : PiecePlaces{});
     } else {
       fill_masked_rows({fork.branch()}, job, tasks, chosen >= route::mask_group, schedule.masks);
     }
@@ -230,6 +262,7 @@ void fill_rows(Backend backend, const Schedule<I>& schedule, const Filling<V, I>
 }
 
 #define SPARSA_INSTANTIATE_COUNT(I)                                                    \
+  template void keep_order(Backend, Pattern<I>, Pattern<I>, int, Schedule<I>&);        \
   template Schedule<I> make_schedule(Backend, Pattern<I>, Pattern<I>, int, Lengths<I>, \
                                      const std::function<void(const std::vector<I>&)>&);
 SPARSA_FOR_EACH_INDEX(SPARSA_INSTANTIATE_COUNT)

@@ -22,6 +22,8 @@ struct Launch {
 template <Index I>
 struct Schedule {
   std::int64_t entries = 0;
+  std::int64_t piece_count = 0;
+  std::int64_t piece_products = 0;
   bool has_merged_rows = false;
   SortedRows<I> sorted_rows{};
   std::vector<Launch<I>> launches;  ///< Of pieces and masked rows, the largest first.
@@ -32,16 +34,19 @@ struct Schedule {
   std::uint32_t* places = nullptr;
   Masks<I> masks{};
   Piece<I>* pieces = nullptr;
+  PiecePlaces piece_places{};
 
   Arena survey_storage;
   Arena mask_storage;
   Arena piece_storage;
+  Arena place_storage;
+  Buffer<std::uint32_t> sort_orders;
   Buffer<I> count_lists;
   Buffer<I> fill_lists;
 
   std::size_t bytes() const {
     return survey_storage.bytes() + mask_storage.bytes() + piece_storage.bytes() +
-           count_lists.bytes() + fill_lists.bytes();
+           place_storage.bytes() + sort_orders.bytes() + count_lists.bytes() + fill_lists.bytes();
   }
 };
 
@@ -52,6 +57,12 @@ template <Index I>
 Schedule<I> make_schedule(Backend backend, Pattern<I> a, Pattern<I> b, int value_bytes,
                           Lengths<I> lengths,
                           const std::function<void(const std::vector<I>&)>& count_spilled);
+
+/// Makes the schedule remember where products go, for a plan, unless that takes more memory than
+/// C's entries do. The next fill must be one that writes the indices.
+template <Index I>
+void keep_order(Backend backend, Pattern<I> a, Pattern<I> b, int value_bytes,
+                Schedule<I>& schedule);
 
 /// Fills all rows but the spilled ones. Neither allocates nor waits.
 template <class V, Index I>

@@ -120,6 +120,7 @@ struct SortShare {
   std::int64_t first_block;
   int lane_bits;
   int items;
+  std::uint32_t* order;
 };
 
 /// The sort classes with a given number of items, or all of them, the largest first.
@@ -136,7 +137,7 @@ struct SortLaunch {
       const SortClass shape = sort_class(c);
       if (rows.of_class[c].count == 0 || (items != any_items && items != shape.items)) continue;
       shares[count++] = {rows.of_class[c], blocks, std::countr_zero<unsigned>(shape.lanes),
-                         shape.items};
+                         shape.items, rows.orders[c]};
       blocks += ceil_div(rows.of_class[c].count * shape.lanes, sort_threads);
     }
   }

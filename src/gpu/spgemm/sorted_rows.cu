@@ -3,6 +3,8 @@
 // the values stay where they are, and equal columns are summed in a fixed order. The rows of one
 // FullTeam move in step.
 
+#include <type_traits>
+
 #include "core/instantiate.hpp"
 #include "gpu/runtime/launch.cuh"
 #include "gpu/spgemm/kernels.hpp"
@@ -42,7 +44,45 @@ __device__ V carry_into(V open, bool ends_a_run, Seat seat) {
 /// Lanes write results about `Items` apart. This spreads them over the banks.
 __device__ int swizzle(int index) { return index ^ ((index >> 4) & 15); }
 
-template <int Items, class V, Index I>
+/// The outcome of the sort, as a plan keeps it: for each sorted key its slot, and whether it ends a
+/// run.
+template <int Items>
+class KeptOrder {
+ public:
+  template <Index I>
+  __device__ explicit KeptOrder(const SortShare<I>& share)
+      : pairs_(share.order +
+               (index_in_grid<FullTeam>() - share.first_block * sort_teams) * (Items / 2 * lanes) +
+               FullTeam::rank()) {}
+
+  __device__ void store(const std::uint32_t (&keys)[Items], std::uint32_t ends) const {
+    const auto half = [&](int i) {
+      return (keys[i] != unused_key ? keys[i] % end_flag : 0) + (ends >> i & 1U) * end_flag;
+    };
+#pragma unroll
+    for (int i = 0; i < Items; i += 2) pairs_[i / 2 * lanes] = half(i) | half(i + 1) << 16;
+  }
+
+  /// The keys get no columns. Returns the ends.
+  __device__ std::uint32_t load(std::uint32_t (&keys)[Items]) const {
+    std::uint32_t ends = 0;
+#pragma unroll
+    for (int i = 0; i < Items; ++i) {
+      const std::uint32_t half = pairs_[i / 2 * lanes] >> (i % 2 * 16);
+      keys[i] = half % end_flag;
+      ends |= (half / end_flag % 2) << i;
+    }
+    return ends;
+  }
+
+ private:
+  static constexpr int lanes = FullTeam::size();
+  static constexpr std::uint32_t end_flag = 1U << key_slot_bits;
+
+  std::uint32_t* pairs_;
+};
+
+template <int Items, bool KnowsOrder, class V, Index I>
 __global__ void __launch_bounds__(sort_threads)
     fill_kernel(Filling<V, I> job, SortLaunch<I> classes) {
   __shared__ Segments<Items, I> segments_of_team[sort_teams];
@@ -55,27 +95,41 @@ __global__ void __launch_bounds__(sort_threads)
   const RowTask<I> task(job.a, share, seat);
   const I target = job.offsets[task.row];
 
+  const bool wants_columns = !KnowsOrder && !job.has_pattern;
+  std::uint32_t keys[Items];
+  std::uint32_t ends = KnowsOrder ? KeptOrder<Items>(share).load(keys) : 0;
+
   const int products = lay_out<Items, I>(job.a, job.b, task.first, task.last, seat, segments,
                                          [&](int place, I k) { values[place] = job.a.values[k]; });
-  I column[Items];
   V item[Items];
-  for_each_slot<Items, I>(segments, seat, products, [&](int i, int place, I position) {
-    column[i] = job.b.indices[position];
+  I origin = 0;
+  const auto multiply = [&](int i, int place, I position) {
     item[i] = values[place] * job.b.values[position];
-  });
-  std::uint32_t keys[Items];
-  const I origin = make_keys(column, job.b.cols, seat, products, keys);
+  };
+  if constexpr (KnowsOrder) {
+    for_each_slot<Items, I>(segments, seat, products, multiply);
+  } else {
+    I column[Items];
+    for_each_slot<Items, I>(segments, seat, products, [&](int i, int place, I position) {
+      column[i] = job.b.indices[position];
+      multiply(i, place, position);
+    });
+    origin = make_keys(column, job.b.cols, seat, products, keys);
+  }
   FullTeam::sync();
 #pragma unroll
   for (int i = 0; i < Items; ++i) values[seat.place(i * seat.lanes + seat.lane)] = item[i];
   FullTeam::sync();
 
-  SortingNetwork<Items>::sort(keys, seat.lanes);
-#pragma unroll
-  for (int i = 0; i < Items; ++i) {
-    item[i] = keys[i] != unused_key ? values[keys[i] % (1U << key_slot_bits)] : V{};
+  if constexpr (!KnowsOrder) {
+    SortingNetwork<Items>::sort(keys, seat.lanes);
+    ends = find_run_ends(keys, seat);
+    if (share.order != nullptr) KeptOrder<Items>(share).store(keys, ends);
   }
-  const std::uint32_t ends = find_run_ends(keys, seat);
+  // What the unused slots add comes after the last run's end.
+#pragma unroll
+  for (int i = 0; i < Items; ++i)
+    item[i] = keys[i] != unused_key ? values[keys[i] % (1U << key_slot_bits)] : V{};
   const Scan<int> results = FullTeam::scan(__popc(ends), seat.lanes);
   FullTeam::sync();
 
@@ -88,7 +142,8 @@ __global__ void __launch_bounds__(sort_threads)
   for (int i = 0; i < Items; ++i) {
     sum += item[i];
     if ((ends >> i & 1U) != 0) {
-      columns[swizzle(result)] = origin + static_cast<I>(keys[i] >> key_slot_bits);
+      if (wants_columns)
+        columns[swizzle(result)] = origin + static_cast<I>(keys[i] >> key_slot_bits);
       values[swizzle(result++)] = sum;
       sum = V{};
     }
@@ -106,7 +161,7 @@ __global__ void __launch_bounds__(sort_threads)
     for (int j = FullTeam::rank(); j < length; j += FullTeam::size()) {
       const int from = swizzle(r * row_slots + j);
       store_result(row_values + j, values[from]);
-      if (!job.has_pattern) store_result(row_columns + j, columns[from]);
+      if (wants_columns) store_result(row_columns + j, columns[from]);
     }
   }
 }
@@ -115,14 +170,17 @@ __global__ void __launch_bounds__(sort_threads)
 
 template <class V, Index I>
 void fill_sorted_rows(Fork& fork, const Filling<V, I>& job, const SortedRows<I>& rows) {
-  const auto launch_classes = [&](int items, auto kernel) {
-    const SortLaunch<I> classes(rows, items);
-    if (classes.blocks > 0)
-      launch({fork.branch()}, kernel, {classes.blocks, sort_threads}, job, classes);
+  const auto launch_classes = [&]<int Items>(std::integral_constant<int, Items>) {
+    const SortLaunch<I> classes(rows, Items);
+    if (classes.blocks == 0) return;
+    const bool knows_order = job.has_pattern && classes.shares[0].order != nullptr;
+    launch({fork.branch()},
+           knows_order ? fill_kernel<Items, true, V, I> : fill_kernel<Items, false, V, I>,
+           {classes.blocks, sort_threads}, job, classes);
   };
-  launch_classes(16, fill_kernel<16, V, I>);
-  launch_classes(12, fill_kernel<12, V, I>);
-  launch_classes(8, fill_kernel<8, V, I>);
+  launch_classes(std::integral_constant<int, 16>{});
+  launch_classes(std::integral_constant<int, 12>{});
+  launch_classes(std::integral_constant<int, 8>{});
 }
 
 #define SPARSA_INSTANTIATE(T, I) \

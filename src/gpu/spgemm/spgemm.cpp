@@ -64,6 +64,10 @@ Csr<T, I> multiply(Backend backend, CsrView<const T, I> a, CsrView<const T, I> b
     return finish(backend, a, b, NarrowProduct<T, I>(backend, a, b, {offsets.data(), true}),
                   offsets);
   RowProduct<T, I> counted(backend, a, b, {offsets.data(), true});
+  if (plan != nullptr) {
+    detail::check_sizes<I>(a.rows(), b.cols(), counted.entries());
+    keep_order(backend, pattern(a), pattern(b), sizeof(T), counted.schedule);
+  }
   Csr<T, I> c = finish(backend, a, b, counted, offsets);
   if (plan != nullptr) {
     plan->bytes = counted.schedule.bytes();

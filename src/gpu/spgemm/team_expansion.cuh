@@ -14,7 +14,8 @@ struct Item {
   bool exists;
   bool starts_segment;
   int segment;
-  I position;  ///< In the array that the ranges are of.
+  std::uint32_t place;  ///< In the sequence.
+  I position;           ///< In the array that the ranges are of.
 };
 
 /// Each lane brings one range of an array. Those that are not empty, the segments, are laid end to
@@ -42,8 +43,9 @@ class TeamExpansion {
           const std::uint32_t starts = FullTeam::reduce(ahead < lanes ? 1U << ahead : 0, BitOr{});
           const std::uint32_t place = window + FullTeam::rank();
           const int mine = segment + __popc(starts & bits_through(FullTeam::rank()));
-          items[i] = {place < size, (starts >> FullTeam::rank() & 1U) != 0, mine,
-                      sources[mine] + static_cast<I>(lesser(place, size - 1))};
+          const std::uint32_t held = lesser(place, size - 1);
+          items[i] = {place < size, (starts >> FullTeam::rank() & 1U) != 0, mine, held,
+                      sources[mine] + static_cast<I>(held)};
           segment += __popc(starts);
         }
         if (!visit(items)) return false;
