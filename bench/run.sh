@@ -26,17 +26,23 @@ suite=$build/suite-$seed-$scale
 generate "$suite" "$data/suite.py" --seed "$seed" --scale "$scale"
 
 status=0
-for program in "$build"/bench/bench_*; do
-  "$program" "$suite"/*.npz && "$program" "$data"/matrices/*.mtx.xz || status=1
-done
+on_both_sets() {
+  "$1" "$suite"/*.npz && "$1" "$data"/matrices/*.mtx.xz || status=1
+}
 
 spgemm=$build/bench/bench_spgemm
-if [[ -x $spgemm ]]; then
+if [[ -x $spgemm && $("$build/sparsa" devices) == *gpu:0* ]]; then
+  on_both_sets "$spgemm"
+  "$spgemm" --type f32,c64,c128,i64 "$suite"/*.npz || status=1
+  "$spgemm" --table plans,transposed,sums "$suite"/*.npz || status=1
+  "$spgemm" --table blocks "$suite"/{grid2d,grid7,tet1,circuit}.npz || status=1
   more=$suite-more
   generate "$more" "$(dirname "$0")/matrices.py" --seed "$seed" "$suite"
-  "$spgemm" --table products,plans "$more"/kinds/*.npz || status=1
-  "$spgemm" --table plans,transposed,sums "$suite"/*.npz || status=1
+  "$spgemm" "$more"/kinds/*.npz || status=1
   "$spgemm" --table galerkin "$more"/multigrid/*.npz || status=1
-  "$spgemm" --table blocks "$suite"/{grid2d,grid7,tet1,circuit}.npz || status=1
+  on_both_sets "$build/bench/bench_dense"
+else
+  echo "skipped: the comparisons with cuSPARSE need CUDA and an NVIDIA GPU" >&2
 fi
+on_both_sets "$build/bench/bench_cpu"
 exit $status
