@@ -16,6 +16,7 @@ set(portable_sources
   portable/entries.cpp
   portable/grouping.cpp
   portable/norm.cpp
+  portable/parts.cpp
   portable/validate.cpp)
 list(TRANSFORM portable_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 
@@ -44,6 +45,7 @@ add_library(sparsa_host OBJECT
   core/multiply.cpp
   core/norm.cpp
   core/offload.cpp
+  core/parts.cpp
   core/slabs.cpp
   core/spgemm.cpp
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 
 #include <sparsa/dense.hpp>
@@ -30,6 +31,16 @@ struct FileHeader {
   bool vector = false;  ///< It has one dimension, and is read as a column.
 };
 
+/// Is given the next few entries of a file.
+template <Value T>
+using TakeBatch = std::function<void(Coo<T, std::int64_t>)>;
+
+/// One of `count` nearly equal shares of a file's entry lines.
+struct Slice {
+  int number = 0;
+  int count = 1;
+};
+
 /// An open file, for callers that choose the matrix type by its header. It is read once, from start
 /// to end, so it may be a pipe.
 class MatrixFile {
@@ -48,8 +59,24 @@ class MatrixFile {
   template <class Matrix>
   Matrix read();
 
+  /// Hands the entries as listed, without mirror images, to `take` on the calling thread. Those of
+  /// a NumPy file come all at once, and the zeros of a dense file do not come. Closes the file.
+  template <Value T>
+  void read_batches(const TakeBatch<T>& take);
+
+  /// Whether it is a regular file of uncompressed Matrix Market coordinates.
+  bool has_slices() const;
+
+  /// The same for one slice of such a file, from any thread but in order. It cannot know the
+  /// number of a bad line, or whether the file has as many entries as it declares.
+  template <Value T>
+  void read_slice(Slice slice, const TakeBatch<T>& take);
+
  private:
   struct Source;
+
+  /// Hands the source to `read`, once.
+  void consume(bool as_complex, const std::function<void(Source&)>& read);
 
   FileHeader header_;
   std::unique_ptr<Source> source_;

@@ -3,6 +3,7 @@ target_sources(sparsa_host PRIVATE
   archive/input.cpp
   archive/matrix_member.cpp
   archive/output.cpp
+  matrix_market/batches.cpp
   matrix_market/body.cpp
   matrix_market/header.cpp
   matrix_market/parse.cpp
@@ -14,6 +15,7 @@ target_sources(sparsa_host PRIVATE
   numpy/npy_header.cpp
   numpy/npz.cpp
   errors.cpp
+  file_parts.cpp
   file_type.cpp
   pipeline.cpp
   read.cpp

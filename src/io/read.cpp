@@ -144,19 +144,52 @@ MatrixFile::MatrixFile(MatrixFile&&) noexcept = default;
 MatrixFile& MatrixFile::operator=(MatrixFile&&) noexcept = default;
 MatrixFile::~MatrixFile() = default;
 
-template <class Matrix>
-Matrix MatrixFile::read() {
+void MatrixFile::consume(bool as_complex, const std::function<void(Source&)>& read) {
   const std::unique_ptr<Source> source = std::move(source_);
   if (!source) throw InvalidArgument("a MatrixFile can be read only once");
-  Matrix result;
   io::naming_the_file(source->path, [&] {
-    if (RealValue<typename Matrix::value_type> && header_.field == Field::complex) {
+    if (!as_complex && header_.field == Field::complex) {
       throw FormatError("the matrix is complex, and cannot be read as a real one");
     }
-    source->read(header_, result);
+    read(*source);
     source->finish();
   });
+}
+
+template <class Matrix>
+Matrix MatrixFile::read() {
+  Matrix result;
+  consume(ComplexValue<typename Matrix::value_type>,
+          [&](Source& source) { source.read(header_, result); });
   return result;
+}
+
+template <Value T>
+void MatrixFile::read_batches(const TakeBatch<T>& take) {
+  consume(ComplexValue<T>, [&](Source& source) {
+    if (auto* text = std::get_if<io::MatrixMarketReader>(&source.reader)) {
+      return text->read_batches(take, source.progress);
+    }
+    Coo<T, std::int64_t> all;
+    source.read(header_, all);
+    take(std::move(all));
+  });
+}
+
+bool MatrixFile::has_slices() const {
+  return source_ && std::holds_alternative<io::MatrixMarketReader>(source_->reader) &&
+         !header_.dense && source_->input.plain_bytes();
+}
+
+template <Value T>
+void MatrixFile::read_slice(Slice slice, const TakeBatch<T>& take) {
+  if (!has_slices() || slice.number < 0 || slice.number >= slice.count) {
+    throw InvalidArgument("the file has no such slice");
+  }
+  consume(ComplexValue<T>, [&](Source& source) {
+    std::get<io::MatrixMarketReader>(source.reader)
+        .read_slice(source.input, slice, take, source.progress);
+  });
 }
 
 #define SPARSA_INSTANTIATE(T, I)         \
@@ -165,9 +198,11 @@ Matrix MatrixFile::read() {
   template Coo<T, I> MatrixFile::read();
 SPARSA_FOR_EACH_VALUE_AND_INDEX(SPARSA_INSTANTIATE)
 
-#define SPARSA_INSTANTIATE_DENSE(T)     \
-  template Dense<T> MatrixFile::read(); \
-  template Vector<T> MatrixFile::read();
+#define SPARSA_INSTANTIATE_DENSE(T)                            \
+  template Dense<T> MatrixFile::read();                        \
+  template Vector<T> MatrixFile::read();                       \
+  template void MatrixFile::read_batches(const TakeBatch<T>&); \
+  template void MatrixFile::read_slice(Slice, const TakeBatch<T>&);
 SPARSA_FOR_EACH_VALUE(SPARSA_INSTANTIATE_DENSE)
 
 }  // namespace sparsa

@@ -20,6 +20,7 @@ class Destination {
   ~Destination();
 
   int descriptor() const { return file_.number(); }
+  const std::filesystem::path& temporary() const { return temporary_; }
   void commit();
 
   /// Whether `path` would be written in place.

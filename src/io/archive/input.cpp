@@ -45,7 +45,21 @@ bool Input::is_archive() const {
   return format == ARCHIVE_FORMAT_TAR || format == ARCHIVE_FORMAT_ZIP;
 }
 
+std::optional<std::int64_t> Input::plain_bytes() const {
+  const bool compressed = archive_filter_code(archive_.get(), 0) != ARCHIVE_FILTER_NONE;
+  if (file_bytes_ == 0 || compressed || is_archive()) return std::nullopt;
+  return static_cast<std::int64_t>(file_bytes_);
+}
+
 std::size_t Input::read(void* bytes, std::size_t count) {
+  if (selected_) {
+    auto& [first, last] = *selected_;
+    const ssize_t got =
+        pread(file_.number(), bytes, std::min<std::size_t>(count, last - first), first);
+    if (got < 0) throw_system_error("read");
+    first += got;
+    return got;
+  }
   const la_ssize_t got = archive_read_data(archive_.get(), bytes, count);
   if (got < 0) fail();
   return got;

@@ -3,10 +3,12 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "io/archive/descriptor.hpp"
 
@@ -30,11 +32,18 @@ class Input {
   /// How far reading has come in the file; 0 for a pipe.
   double fraction_read() const;
 
+  /// The size of a regular file that is neither compressed nor an archive.
+  std::optional<std::int64_t> plain_bytes() const;
+
+  /// Has `read` give just these bytes of such a file.
+  void select(std::int64_t first, std::int64_t last) { selected_ = {first, last}; }
+
  private:
   [[noreturn]] void fail() const;
 
   Descriptor file_;
   double file_bytes_ = 0;
+  std::optional<std::pair<std::int64_t, std::int64_t>> selected_;
   std::unique_ptr<archive, int (*)(archive*)> archive_;
 };
 

@@ -24,6 +24,8 @@ class Output {
   /// Ends the file and puts it in its place.
   void commit();
 
+  const Destination& destination() const { return destination_; }
+
  private:
   void check(std::int64_t status) const;
 

@@ -33,8 +33,8 @@ std::int64_t LineNumbers::line_of(std::int64_t entry) const {
 
 template <RealValue R>
 LineNumbers read_body(Chunks& chunks, const MatrixMarketHeader& header, const Store<R>& store,
-                      const Progress& progress) {
-  std::vector<Worker<R>> workers(cpu::part_count(header.entries));
+                      const Progress& progress, int most_threads) {
+  std::vector<Worker<R>> workers(std::min(most_threads, cpu::part_count(header.entries)));
   LineNumbers lines(header.size_line + 1);
   std::int64_t entries = 0;
 
@@ -74,8 +74,8 @@ LineNumbers read_body(Chunks& chunks, const MatrixMarketHeader& header, const St
 }
 
 template LineNumbers read_body(Chunks&, const MatrixMarketHeader&, const Store<float>&,
-                               const Progress&);
+                               const Progress&, int);
 template LineNumbers read_body(Chunks&, const MatrixMarketHeader&, const Store<double>&,
-                               const Progress&);
+                               const Progress&, int);
 
 }  // namespace sparsa::io

@@ -1,6 +1,7 @@
 // Parses the entry lines of a file in parallel, and counts them as if it had gone in order.
 #pragma once
 
+#include <climits>
 #include <cstdint>
 #include <functional>
 #include <vector>
@@ -33,6 +34,6 @@ using Store = std::function<void(const Batch<R>&, std::int64_t)>;
 /// Stores exactly `header.entries` entries, or throws about the first line that is wrong.
 template <RealValue R>
 LineNumbers read_body(Chunks& chunks, const MatrixMarketHeader& header, const Store<R>& store,
-                      const Progress& progress);
+                      const Progress& progress, int most_threads = INT_MAX);
 
 }  // namespace sparsa::io

@@ -1,6 +1,7 @@
 // Turns a chunk of entry lines into numbers.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -28,5 +29,17 @@ struct Batch {
 /// `text` comes from Chunks. Numbers are rounded once, straight to R.
 template <RealValue R>
 void parse_entries(std::string_view text, const MatrixMarketHeader& header, Batch<R>& batch);
+
+template <Value T>
+void store_values(const Batch<Real<T>>& batch, Field field, T* values) {
+  const Real<T>* const numbers = batch.numbers.data();
+  if (field == Field::pattern) {
+    std::fill_n(values, batch.count, T{1});
+  } else if (field == Field::complex) {
+    std::copy_n(reinterpret_cast<const T*>(numbers), batch.count, values);
+  } else {
+    std::copy_n(numbers, batch.count, values);
+  }
+}
 
 }  // namespace sparsa::io

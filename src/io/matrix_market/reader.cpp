@@ -29,18 +29,6 @@ Buffer<T> room_for_entries(const MatrixMarketHeader& header) {
   return room_for<T>(header.entries, "entries", header);
 }
 
-template <Value T>
-void store_values(const Batch<Real<T>>& batch, Field field, T* values) {
-  const Real<T>* const numbers = batch.numbers.data();
-  if (field == Field::pattern) {
-    std::fill_n(values, batch.count, T{1});
-  } else if (field == Field::complex) {
-    std::copy_n(reinterpret_cast<const T*>(numbers), batch.count, values);
-  } else {
-    std::copy_n(numbers, batch.count, values);
-  }
-}
-
 }  // namespace
 
 template <Value T, Index I>

@@ -21,6 +21,13 @@ class MatrixMarketReader {
   template <Value T>
   Dense<T> read_array(const Progress& progress);
 
+  template <Value T>
+  void read_batches(const TakeBatch<T>& take, const Progress& progress);
+
+  /// `input` is the one that the header came from, and has `plain_bytes`.
+  template <Value T>
+  void read_slice(Input& input, Slice slice, const TakeBatch<T>& take, const Progress& progress);
+
  private:
   Chunks chunks_;
   MatrixMarketHeader header_;

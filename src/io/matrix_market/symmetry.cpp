@@ -6,20 +6,14 @@
 
 #include <fmt/format.h>
 
+#include <sparsa/file_parts.hpp>
+
 #include "core/instantiate.hpp"
 #include "cpu/primitives.hpp"
 #include "io/errors.hpp"
 
 namespace sparsa::io {
 namespace {
-
-template <Value T>
-T mirror_image(T value, Symmetry symmetry) {
-  if constexpr (ComplexValue<T>) {
-    if (symmetry == Symmetry::hermitian) return std::conj(value);
-  }
-  return symmetry == Symmetry::skew_symmetric ? -value : value;
-}
 
 template <Index I>
 struct Coordinates {
@@ -99,7 +93,7 @@ Coo<T, I> with_mirror_images(const Coo<T, I>& listed, Symmetry symmetry, const L
     for (std::int64_t k = first; k < last; ++k) {
       put(k, at.rows[k], at.cols[k], listed_values[k]);
       if (at.rows[k] == at.cols[k]) continue;
-      put(image++, at.cols[k], at.rows[k], mirror_image(listed_values[k], symmetry));
+      put(image++, at.cols[k], at.rows[k], parts::mirror_image(listed_values[k], symmetry));
     }
   });
   return {unchecked,       listed.rows(),   listed.cols(),
@@ -113,7 +107,7 @@ Dense<T> from_lower_triangle(const T* listed, std::int64_t n, Symmetry symmetry)
   const int below = symmetry == Symmetry::skew_symmetric ? 1 : 0;
   for (std::int64_t j = 0; j < n; ++j) {
     for (std::int64_t i = j + below; i < n; ++i) {
-      a(j, i) = mirror_image(*listed, symmetry);
+      a(j, i) = parts::mirror_image(*listed, symmetry);
       a(i, j) = *listed++;
     }
   }

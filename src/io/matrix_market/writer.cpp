@@ -53,18 +53,22 @@ void format_chunk(const Listing& listing, const R* numbers, Worker& worker) {
   worker.text = {worker.storage.data(), at};
 }
 
+}  // namespace
+
 std::string header_text(const FileHeader& header) {
   return fmt::format("%%MatrixMarket matrix {} {} general\n{} {}{}\n",
                      header.dense ? "array" : "coordinate", name(header.field), header.rows,
                      header.cols, header.dense ? "" : fmt::format(" {}", header.entries));
 }
 
-}  // namespace
-
 void write_matrix_market(const Listing& listing, const std::function<void(std::string_view)>& sink,
                          const Progress& progress) {
   sink(header_text(listing.header));
+  write_entries(listing, sink, progress);
+}
 
+void write_entries(const Listing& listing, const std::function<void(std::string_view)>& sink,
+                   const Progress& progress) {
   const std::int64_t entries = listing.header.entries;
   std::vector<Worker> workers(cpu::part_count(entries));
   std::int64_t taken = 0;

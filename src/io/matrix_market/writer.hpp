@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <variant>
 
@@ -28,5 +29,10 @@ struct Listing {
 /// that read back to the same bits, whatever the locale.
 void write_matrix_market(const Listing& listing, const std::function<void(std::string_view)>& sink,
                          const Progress& progress);
+
+/// The two parts of that text.
+std::string header_text(const FileHeader& header);
+void write_entries(const Listing& listing, const std::function<void(std::string_view)>& sink,
+                   const Progress& progress);
 
 }  // namespace sparsa::io
