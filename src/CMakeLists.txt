@@ -17,6 +17,10 @@ set(portable_sources
   portable/grouping.cpp
   portable/norm.cpp
   portable/parts.cpp
+  portable/toolbox/compose.cpp
+  portable/toolbox/entrywise.cpp
+  portable/toolbox/rowwise.cpp
+  portable/toolbox/select.cpp
   portable/validate.cpp)
 list(TRANSFORM portable_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 
@@ -54,6 +58,12 @@ add_library(sparsa_host OBJECT
   core/plan/known_pattern.cpp
   core/plan/plan.cpp
   core/plan/scalar_recipe.cpp
+
+  core/toolbox/assembly.cpp
+  core/toolbox/compose.cpp
+  core/toolbox/entrywise.cpp
+  core/toolbox/rowwise.cpp
+  core/toolbox/select.cpp
 
   cpu/block_pool.cpp
   cpu/block_product/block_product.cpp

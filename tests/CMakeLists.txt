@@ -31,6 +31,9 @@ add_library(sparsa_test_cases OBJECT
   spgemm/rows_test.cpp
   spgemm/slabs_test.cpp
 
+  toolbox/plain_loops.cpp
+  toolbox/toolbox_test.cpp
+
   core/buffer_test.cpp
   core/builder_test.cpp
   core/convert_test.cpp

@@ -21,3 +21,4 @@
 #include <sparsa/spgemm.hpp>
 #include <sparsa/to_blocks.hpp>
 #include <sparsa/to_dense.hpp>
+#include <sparsa/toolbox.hpp>

@@ -32,8 +32,8 @@ struct SumOfSquares {
     return {a.small + b.small, a.medium + b.medium, a.large + b.large};
   }
 
-  double root() const {
-    if (std::isnan(medium)) return medium;
+  SPARSA_HOST_DEVICE double root() const {
+    if (std::isnan(medium) || (small == 0 && large == 0)) return std::sqrt(medium);
     return std::hypot(std::hypot(std::sqrt(small) / small_scale, std::sqrt(medium)),
                       std::sqrt(large) / large_scale);
   }
