@@ -58,6 +58,7 @@ add_library(sparsa_host OBJECT
   core/plan/known_pattern.cpp
   core/plan/plan.cpp
   core/plan/scalar_recipe.cpp
+  core/prepared/snapshot.cpp
 
   core/toolbox/assembly.cpp
   core/toolbox/compose.cpp

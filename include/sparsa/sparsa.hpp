@@ -17,6 +17,7 @@
 #include <sparsa/norm.hpp>
 #include <sparsa/operators.hpp>
 #include <sparsa/plan.hpp>
+#include <sparsa/prepared.hpp>
 #include <sparsa/reductions.hpp>
 #include <sparsa/spgemm.hpp>
 #include <sparsa/to_blocks.hpp>

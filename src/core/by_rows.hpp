@@ -20,6 +20,12 @@ struct ByRows {
   std::shared_ptr<const void> storage;
 };
 
+template <Value T, Index I>
+bool is_stored_by_columns(const SparseOperand<T, I>& a) {
+  return std::holds_alternative<CscView<const T, I>>(a.stored) ||
+         std::holds_alternative<BscView<const T, I>>(a.stored);
+}
+
 /// Whether a pattern that had to be regrouped stays with its owner.
 enum class Keep : std::uint8_t { no, yes };
 

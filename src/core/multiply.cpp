@@ -11,6 +11,7 @@
 #include "core/by_rows.hpp"
 #include "core/describe.hpp"
 #include "core/instantiate.hpp"
+#include "core/prepared/snapshot.hpp"
 #include "core/strides.hpp"
 #include "cpu/multiply/multiply.hpp"
 #include "gpu/multiply/multiply.hpp"
@@ -27,14 +28,23 @@ DenseView<T> columns_of(DenseView<T> a, std::int64_t first, std::int64_t count) 
 template <class Backend, Value T, Index I>
 Product<Native<Backend, T>, I> product_on(Backend backend, T alpha, const BlockRows<T, I>& a,
                                           DenseView<const T> x, T beta, DenseView<T> y) {
-  return {native(backend, a), strided(backend, x),    strided(backend, y),
-          y.cols(),           native(backend, alpha), native(backend, beta)};
+  return {native(backend, a),
+          strided(backend, x),
+          strided(backend, y),
+          y.cols(),
+          native(backend, alpha),
+          native(backend, beta),
+          static_cast<std::int32_t>(x.row_stride() * sizeof(T))};
 }
 
 template <Value T, Index I>
-void run(T alpha, const ByRows<T, I>& a, DenseView<const T> x, T beta, DenseView<T> y) {
+void run(T alpha, const ByRows<T, I>& a, DenseView<const T> x, T beta, DenseView<T> y,
+         const Direction<T, I>* prepared = nullptr) {
   dispatch(y.device(), [&](auto backend) {
-    multiply(backend, product_on(backend, alpha, a.matrix, x, beta, y), a.analysis);
+    const auto product = product_on(backend, alpha, a.matrix, x, beta, y);
+    if (prepared != nullptr && product.columns == 1 && prepared->layout(backend) != nullptr)
+      return prepared->layout(backend)->multiply(backend, product);
+    multiply(backend, product, a.analysis);
   });
 }
 
@@ -117,10 +127,12 @@ void multiply(T alpha, const SparseOperand<T, I>& a, DenseView<const T> x, T bet
         host, product_on(host, alpha, by_rows(a.transpose(), Keep::no).matrix, x, beta, y));
   }
 
-  const ByRows<T, I> rows = by_rows(a.on(y.device()), Keep::yes);
+  const Direction<T, I>* const prepared = Snapshot<T, I>::direction_of(a);
+  ByRows<T, I> rows = prepared != nullptr ? prepared->rows : by_rows(a.on(y.device()), Keep::yes);
+  rows.matrix.conjugated = a.conjugated;
   const bool rows_far_apart = std::abs(x.row_stride()) * sizeof(T) > INT32_MAX;
   if (rows_far_apart || pays_to_pack(rows.matrix, x)) return run_on_panels(alpha, rows, x, beta, y);
-  run(alpha, rows, x, beta, y);
+  run(alpha, rows, x, beta, y, prepared);
 }
 
 #define SPARSA_INSTANTIATE(T, I) \

@@ -7,8 +7,7 @@
 
 namespace sparsa {
 
-/// y = alpha * a * x + beta * y, where `a` has entries, and x and y have columns and lie apart. The
-/// bytes from one row of x to the next fit in 32 bits, which saves GPU kernels much arithmetic.
+/// y = alpha * a * x + beta * y, where `a` has entries, and x and y have columns and lie apart.
 template <class V, Index I>
 struct Product {
   BlockRows<V, I> a;
@@ -17,6 +16,8 @@ struct Product {
   std::int64_t columns;
   V alpha;
   V beta;
+  /// From one row of x to the next. That it fits in 32 bits saves GPU kernels much arithmetic.
+  std::int32_t x_row_bytes;
 
   /// The new value of `old`, an element of y, given that element of a * x.
   SPARSA_HOST_DEVICE V updated(const V& old, V sum) const {

@@ -9,6 +9,8 @@ set(kernel_sources
   multiply/matrix.cu
   multiply/multiply.cu
   multiply/schedule.cu
+  multiply/slices.cu
+  multiply/slicing.cu
   multiply/vector.cu
 
   primitives/merge.cu

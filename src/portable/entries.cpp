@@ -33,16 +33,16 @@ std::int64_t sum_of(Backend backend, const Buffer<I>& counts) {
 }
 
 template <class Backend, Index I>
-bool equal(Backend backend, const Buffer<I>& known, const I* other) {
+bool equal(Backend backend, std::span<const I> known, const I* other) {
   const I* const expected = known.data();
   const auto differs = [=] SPARSA_KERNEL(std::int64_t k) -> int { return expected[k] != other[k]; };
-  return reduce(backend, known.size(), 0, Max{}, differs) == 0;
+  return reduce(backend, std::ssize(known), 0, Max{}, differs) == 0;
 }
 
-#define SPARSA_INSTANTIATE(I)                              \
-  template Buffer<I> row_indices(Target, Pattern<I>);      \
-  template std::int64_t sum_of(Target, const Buffer<I>&);  \
-  template bool equal(Target, const Buffer<I>&, const I*); \
+#define SPARSA_INSTANTIATE(I)                                \
+  template Buffer<I> row_indices(Target, Pattern<I>);        \
+  template std::int64_t sum_of(Target, const Buffer<I>&);    \
+  template bool equal(Target, std::span<const I>, const I*); \
   template std::int64_t count_products(Target, Pattern<I>, Pattern<I>);
 SPARSA_FOR_EACH_INDEX(SPARSA_INSTANTIATE)
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include <sparsa/buffer.hpp>
 
@@ -25,6 +26,6 @@ std::int64_t sum_of(Backend backend, const Buffer<I>& counts);
 
 /// Whether `other` starts with the elements of `known`.
 template <class Backend, Index I>
-bool equal(Backend backend, const Buffer<I>& known, const I* other);
+bool equal(Backend backend, std::span<const I> known, const I* other);
 
 }  // namespace sparsa::portable

@@ -30,7 +30,10 @@ TEST_P(Tour, RunsUnchangedOnEachDevice) {
   Dense<double> D = to_dense(A) + 2.0 * to_dense(C);
 
   Bsr<double> B = to_bsr(A, {3, 3});
-  x = B * y;
+  auto P = prepare(A);
+  x = P * y;
+  auto plan = plan_product(A, A);
+  plan.multiply(A, A, C);
 
   device.synchronize();
   double size = norm(D) + norm(C) + norm(y);
@@ -41,6 +44,7 @@ TEST_P(Tour, RunsUnchangedOnEachDevice) {
   EXPECT_TRUE(same(download(G), from_rows({{1, 2, 0}, {2, 13, 12}, {0, 12, 16}})));
   EXPECT_THAT(y.to_vector(), ElementsAre(2, 10, 8));
   EXPECT_THAT(x.to_vector(), ElementsAre(22, 0, 62));
+  EXPECT_EQ(norm(prepare(B) * y - x), 0);
   EXPECT_EQ(sum(Y), 320);
   EXPECT_THAT(D.to_vector(), ElementsAre(3, 6, 0, 0, 0, 0, 0, 27, 36));
   EXPECT_DOUBLE_EQ(size, std::sqrt(2070) + std::sqrt(405) + std::sqrt(168));

@@ -9,6 +9,7 @@
 
 #include <sparsa/convert.hpp>
 #include <sparsa/multiply.hpp>
+#include <sparsa/prepared.hpp>
 #include <sparsa/to_blocks.hpp>
 
 #include "support/compare.hpp"
@@ -104,11 +105,10 @@ DenseView<T> view_of(const Array& a, Buffer<T>& elements) {
   return {a.rows, a.cols, elements.data() + a.start, a.row_stride, a.col_stride, elements.device()};
 }
 
-template <Sparse Matrix>
-auto with_op(Op op, const Matrix& a) {
-  if (op == Op::transpose) return detail::operand(a.transpose());
-  if (op == Op::adjoint) return detail::operand(a.adjoint());
-  return op == Op::conjugate ? detail::operand(a.conjugate()) : detail::operand(a);
+template <Value T, Index I>
+detail::SparseOperand<T, I> with_op(Op op, detail::SparseOperand<T, I> a) {
+  a.conjugated = ComplexValue<T> && (op == Op::adjoint || op == Op::conjugate);
+  return op == Op::transpose || op == Op::adjoint ? a.transpose() : a;
 }
 
 template <Value T, Index I>
@@ -134,6 +134,12 @@ std::vector<Scalar> run(const Operands& in, const Multiplication& how, Device de
   std::array<std::vector<Scalar>, 2> results;
   const auto twice = [&](detail::SparseOperand<T, I> a) {
     if (how.borrowed) a = borrowed(a);
+    Prepared<T, I> prepared;
+    if (how.prepared) {
+      prepared = Prepared<T, I>(a);
+      a = detail::operand(prepared);
+    }
+    a = with_op(how.op, a);
     Buffer<T> x = upload_elements<T>(in.x, device);
     for (std::vector<Scalar>& result : results) {
       Buffer<T> y = upload_elements<T>(in.y, device);
@@ -145,12 +151,12 @@ std::vector<Scalar> run(const Operands& in, const Multiplication& how, Device de
     }
   };
   const Csr<T, I> csr = upload<T, I>(in.a, device);
-  if (how.format == Format::csr) twice(with_op(how.op, csr));
-  if (how.format == Format::csc) twice(with_op(how.op, to_csc(csr)));
-  if (how.format == Format::bsr) twice(with_op(how.op, to_bsr(csr, how.block)));
-  if (how.format == Format::bsc) twice(with_op(how.op, to_bsc(csr, how.block)));
+  if (how.format == Format::csr) twice(detail::operand(csr));
+  if (how.format == Format::csc) twice(detail::operand(to_csc(csr)));
+  if (how.format == Format::bsr) twice(detail::operand(to_bsr(csr, how.block)));
+  if (how.format == Format::bsc) twice(detail::operand(to_bsc(csr, how.block)));
   if (how.format == Format::coo) {
-    twice(with_op(how.op, upload<T, I>(in.a.rows, in.a.cols, split_triplets(in.a), device)));
+    twice(detail::operand(upload<T, I>(in.a.rows, in.a.cols, split_triplets(in.a), device)));
   }
   EXPECT_TRUE(std::ranges::equal(std::as_bytes(std::span(results[0])),
                                  std::as_bytes(std::span(results[1]))))
@@ -216,7 +222,7 @@ testing::Message describe(const Reference& a, const Multiplication& how) {
                             << " entries, format " << number(how.format) << ", blocks "
                             << how.block.rows << " x " << how.block.cols << " in layout "
                             << number(how.block.layout) << (how.borrowed ? ", borrowed" : "")
-                            << ", op " << number(how.op)
+                            << (how.prepared ? ", prepared" : "") << ", op " << number(how.op)
                             << (how.sparse_on_right ? ", on the right, " : ", ") << how.columns
                             << " columns, storage " << number(how.x) << " and " << number(how.y)
                             << ", beta " << how.beta;

@@ -26,6 +26,7 @@ struct Multiplication {
   Format format = Format::csr;
   BlockShape block{};
   bool borrowed = false;  ///< A is a view with no owner behind it.
+  bool prepared = false;
   Op op = Op::none;
   bool sparse_on_right = false;
   /// Of X; or its rows, where the sparse matrix is on the right.

@@ -52,6 +52,8 @@ TEST_P(MultiplyProperties, EveryFormatOpAndType) {
       check_multiply(a, how, device());
       how.borrowed = true;
       check_multiply(a, how, device());
+      how.prepared = true;
+      check_multiply(a, how, device());
     }
   }
 }
@@ -154,6 +156,7 @@ TEST_P(MultiplyProperties, RandomCombinations) {
     Multiplication how{.format = one_of(make, all_formats),
                        .block = one_of(make, block_shapes),
                        .borrowed = trial % 3 == 0,
+                       .prepared = trial % 5 == 0,
                        .op = one_of(make, all_ops),
                        .sparse_on_right = make.integer({0, 3}) == 0,
                        .columns = one_of(make, std::array{1, 1, 2, 5, 8, 20}),

@@ -16,12 +16,6 @@ namespace sparsa::detail {
 namespace {
 
 template <Value T, Index I>
-bool is_stored_by_columns(const SparseOperand<T, I>& a) {
-  return std::holds_alternative<CscView<const T, I>>(a.stored) ||
-         std::holds_alternative<BscView<const T, I>>(a.stored);
-}
-
-template <Value T, Index I>
 const char* format_name(const SparseOperand<T, I>& a) {
   const Overloaded name{
       [](CsrView<const T, I>) { return "Csr"; }, [](CscView<const T, I>) { return "Csc"; },

@@ -30,8 +30,8 @@ bool KnownPattern<I>::matches(const StoredPattern<I>& a) const {
   if (a.storage != storage_ || a.device != device_) return false;
   if (remembers(a)) return true;
   const bool same = dispatch(a.device, [&](auto backend) {
-    return portable::equal(backend, arrays_[0], a.arrays[0].data()) &&
-           portable::equal(backend, arrays_[1], a.arrays[1].data());
+    return portable::equal(backend, a.arrays[0], arrays_[0].data()) &&
+           portable::equal(backend, a.arrays[1], arrays_[1].data());
   });
   if (same) remember(a);
   return same;
