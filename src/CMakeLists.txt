@@ -7,6 +7,7 @@ find_package(LibArchive 3.4 REQUIRED)
 # Compiled once for each back end; see portable/target.hpp.
 set(portable_sources
   portable/add.cpp
+  portable/block_inverses.cpp
   portable/block_patterns.cpp
   portable/block_values.cpp
   portable/csr_order.cpp
@@ -45,13 +46,16 @@ add_library(sparsa_host OBJECT
   core/expression/evaluate.cpp
   core/expression/sparse_leaf.cpp
   core/expression/text.cpp
+  core/linear_operator.cpp
   core/memory.cpp
   core/multiply.cpp
   core/norm.cpp
   core/offload.cpp
   core/parts.cpp
+  core/preconditioners.cpp
   core/slabs.cpp
   core/spgemm.cpp
+  core/vector_steps.cpp
 
   core/plan/block_recipe.cpp
   core/plan/galerkin_recipe.cpp
@@ -82,6 +86,7 @@ add_library(sparsa_host OBJECT
   cpu/spgemm/used_columns.cpp
   cpu/system.cpp
   cpu/tasks.cpp
+  cpu/vector_steps.cpp
 
   ${portable_sources})
 target_link_libraries(sparsa_host PRIVATE sparsa_internal OpenMP::OpenMP_CXX fmt::fmt hwy::hwy
@@ -92,6 +97,7 @@ set_source_files_properties(cpu/spgemm/rows.cpp PROPERTIES COMPILE_OPTIONS
 
 add_subdirectory(gpu)
 add_subdirectory(io)
+add_subdirectory(solvers)
 
 # Shared, so that a program which uses sparsa needs none of the libraries that sparsa uses.
 add_library(sparsa SHARED)

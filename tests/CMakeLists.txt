@@ -23,6 +23,11 @@ add_library(sparsa_test_cases OBJECT
   multiply/prepared_test.cpp
   multiply/properties_test.cpp
 
+  solvers/lanczos_test.cpp
+  solvers/problems.cpp
+  solvers/solve_test.cpp
+  solvers/steps_test.cpp
+
   spgemm/add_test.cpp
   spgemm/blocks_test.cpp
   spgemm/check_product.cpp

@@ -31,6 +31,8 @@ set(kernel_sources
   spgemm/survey.cu
   spgemm/tally.cu
 
+  vector_steps/vector_steps.cu
+
   ${portable_sources})
 
 set(runtime_sources
