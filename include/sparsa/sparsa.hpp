@@ -11,6 +11,7 @@
 #include <sparsa/coo.hpp>
 #include <sparsa/dense.hpp>
 #include <sparsa/device.hpp>
+#include <sparsa/dot.hpp>
 #include <sparsa/error.hpp>
 #include <sparsa/io.hpp>
 #include <sparsa/multiply.hpp>
@@ -19,6 +20,7 @@
 #include <sparsa/plan.hpp>
 #include <sparsa/prepared.hpp>
 #include <sparsa/reductions.hpp>
+#include <sparsa/solvers.hpp>
 #include <sparsa/spgemm.hpp>
 #include <sparsa/to_blocks.hpp>
 #include <sparsa/to_dense.hpp>
