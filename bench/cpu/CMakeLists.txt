@@ -2,9 +2,17 @@
 #   micromamba create -p DIR -c conda-forge mkl-devel graphblas=9
 set(SPARSA_PEERS "$ENV{SPARSA_PEERS}" CACHE PATH "A prefix that holds MKL and GraphBLAS")
 
-add_executable(bench_cpu main.cpp)
-target_link_libraries(bench_cpu PRIVATE sparsa_bench_support)
-set_target_properties(bench_cpu PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/..)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+# That prefix has an OpenMP runtime of its own. All run on the compiler's, which sparsa's users get.
+list(GET OpenMP_CXX_LIBRARIES 0 openmp)
+file(REAL_PATH ${openmp} openmp)
+cmake_path(GET openmp PARENT_PATH openmp_folder)
+
+add_executable(bench_cpu main.cpp races.cpp)
+target_link_libraries(bench_cpu PRIVATE sparsa_bench_support ${OpenMP_CXX_FLAGS})
+target_compile_options(bench_cpu PRIVATE ${OpenMP_CXX_FLAGS})
+set_target_properties(bench_cpu PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/..
+                                           BUILD_RPATH ${openmp_folder})
 
 function(add_peer name source header)
   find_path(${name}_INCLUDE_DIR ${header} HINTS ${SPARSA_PEERS}/include
@@ -30,3 +38,8 @@ endfunction()
 add_peer(MKL mkl.cpp mkl_spblas.h mkl_rt)
 add_peer(GRAPHBLAS graphblas.cpp GraphBLAS.h graphblas)
 add_peer(EIGEN eigen.cpp Eigen/SparseCore)
+if(TARGET sparsa_peer_EIGEN)
+  # Eigen's vector instructions and threads are chosen when it is compiled.
+  target_compile_options(sparsa_peer_EIGEN PRIVATE ${OpenMP_CXX_FLAGS} -march=native
+                         -Wno-maybe-uninitialized)
+endif()

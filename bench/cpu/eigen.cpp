@@ -1,6 +1,9 @@
+#include <memory>
 #include <vector>
 
 #include <Eigen/SparseCore>
+
+#include <sparsa/spgemm.hpp>
 
 #include "cpu/peer.hpp"
 
@@ -24,17 +27,20 @@ void finish(const Matrix<T>& c, Csr<T>* copy) {
 }
 
 template <Value T>
-Run<T> product(const Csr<T>& a, const Csr<T>& b) {
+Run<Csr<T>> product(const Csr<T>& a, const Csr<T>& b) {
+  // On its one thread, Eigen would spend minutes on the large products to come last.
+  constexpr std::int64_t most_products = 30'000'000;
+  if (count_products(a, b) > most_products) return {};
   return [&](Csr<T>* copy) { finish<T>(wrap(a) * wrap(b), copy); };
 }
 
 template <Value T>
-Run<T> transpose(const Csr<T>& a) {
+Run<Csr<T>> transpose(const Csr<T>& a) {
   return [&](Csr<T>* copy) { finish<T>(wrap(a).transpose(), copy); };
 }
 
 template <Value T>
-Run<T> from_triplets(const Coo<T>& a) {
+Run<Csr<T>> from_triplets(const Coo<T>& a) {
   std::vector<Eigen::Triplet<T>> triplets(a.nnz());
   for (std::int64_t k = 0; k < a.nnz(); ++k) {
     triplets[k] = {a.row_indices()[k], a.col_indices()[k], a.values()[k]};
@@ -46,11 +52,26 @@ Run<T> from_triplets(const Coo<T>& a) {
   };
 }
 
+template <Value T, class Operand>
+Run<Dense<T>> multiply_as(const Csr<T>& a, const Dense<T>& x) {
+  return [&, y = std::make_shared<Dense<T>>(a.rows(), x.cols())](Dense<T>* copy) {
+    Eigen::Map<Operand>(y->data(), y->rows(), y->cols()).noalias() =
+        wrap(a) * Eigen::Map<const Operand>(x.data(), x.rows(), x.cols());
+    if (copy != nullptr) *copy = y->clone();
+  };
+}
+
+template <Value T>
+Run<Dense<T>> multiply(const Csr<T>& a, const Dense<T>& x) {
+  using Table = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  return x.cols() == 1 ? multiply_as<T, Eigen::VectorX<T>>(a, x) : multiply_as<T, Table>(a, x);
+}
+
 }  // namespace
 
 template <Value T>
 Peer<T> eigen_peer() {
-  return {"Eigen", product<T>, transpose<T>, from_triplets<T>};
+  return {"Eigen", product<T>, transpose<T>, from_triplets<T>, multiply<T>};
 }
 
 template Peer<double> eigen_peer();

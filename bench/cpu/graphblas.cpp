@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <complex>
+#include <cstdlib>
+#include <cstring>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -10,7 +12,6 @@ extern "C" {
 }
 
 #include <sparsa/builder.hpp>
-#include <sparsa/convert.hpp>
 
 #include "cpu/peer.hpp"
 
@@ -34,6 +35,7 @@ struct Api<double> {
   using Element = double;
   static constexpr auto build = GrB_Matrix_build_FP64;
   static constexpr auto export_arrays = GrB_Matrix_export_FP64;
+  static constexpr auto import_arrays = GrB_Matrix_import_FP64;
   static GrB_Type type() { return GrB_FP64; }
   static GrB_BinaryOp plus() { return GrB_PLUS_FP64; }
   static GrB_Semiring plus_times() { return GrB_PLUS_TIMES_SEMIRING_FP64; }
@@ -44,17 +46,22 @@ struct Api<std::complex<double>> {
   using Element = GxB_FC64_t;
   static constexpr auto build = GxB_Matrix_build_FC64;
   static constexpr auto export_arrays = GxB_Matrix_export_FC64;
+  static constexpr auto import_arrays = GxB_Matrix_import_FC64;
   static GrB_Type type() { return GxB_FC64; }
   static GrB_BinaryOp plus() { return GxB_PLUS_FC64; }
   static GrB_Semiring plus_times() { return GxB_PLUS_TIMES_FC64; }
 };
+
+Handle owning(GrB_Matrix matrix) {
+  return {matrix, [](GrB_Matrix owned) { GrB_Matrix_free(&owned); }};
+}
 
 /// Has `fill(matrix)` write a new matrix, and waits until it is sorted.
 template <Value T, class Fill>
 Handle made_by(GrB_Index rows, GrB_Index cols, Fill fill) {
   GrB_Matrix matrix = nullptr;
   check(GrB_Matrix_new(&matrix, Api<T>::type(), rows, cols));
-  Handle handle(matrix, [](GrB_Matrix owned) { GrB_Matrix_free(&owned); });
+  Handle handle = owning(matrix);
   check(fill(matrix));
   check(GrB_Matrix_wait(matrix, GrB_MATERIALIZE));
   return handle;
@@ -81,26 +88,47 @@ void finish(const Handle& c, Csr<T>* copy) {
   *copy = builder.finish();
 }
 
-/// A call that builds the matrix. The indices are widened beforehand.
+/// The indices are widened beforehand.
 template <Value T>
-auto builder_of(const Coo<T>& a) {
+Run<Csr<T>> from_triplets(const Coo<T>& a) {
   return [&a, rows = Indices(a.row_indices(), a.row_indices() + a.nnz()),
-          cols = Indices(a.col_indices(), a.col_indices() + a.nnz())] {
-    return made_by<T>(a.rows(), a.cols(), [&](GrB_Matrix c) {
+          cols = Indices(a.col_indices(), a.col_indices() + a.nnz())](Csr<T>* copy) {
+    const auto build = [&](GrB_Matrix c) {
       return Api<T>::build(c, rows.data(), cols.data(),
                            reinterpret_cast<const typename Api<T>::Element*>(a.values()), a.nnz(),
                            Api<T>::plus());
-    });
+    };
+    finish(made_by<T>(a.rows(), a.cols(), build), copy);
   };
 }
 
 template <Value T>
 Handle imported(const Csr<T>& a) {
-  return builder_of(to_coo(a))();
+  const Indices offsets(a.offsets(), a.offsets() + a.rows() + 1);
+  const Indices indices(a.indices(), a.indices() + a.nnz());
+  GrB_Matrix matrix = nullptr;
+  check(Api<T>::import_arrays(&matrix, Api<T>::type(), a.rows(), a.cols(), offsets.data(),
+                              indices.data(),
+                              reinterpret_cast<const typename Api<T>::Element*>(a.values()),
+                              offsets.size(), indices.size(), indices.size(), GrB_CSR_FORMAT));
+  Handle handle = owning(matrix);
+  check(GrB_Matrix_wait(matrix, GrB_MATERIALIZE));
+  return handle;
 }
 
 template <Value T>
-Run<T> product(const Csr<T>& a, const Csr<T>& b) {
+Handle imported(const Dense<T>& x) {
+  return made_by<T>(x.rows(), x.cols(), [&](GrB_Matrix full) {
+    const std::size_t bytes = x.size() * sizeof(T);
+    void* elements = std::malloc(bytes);  // GraphBLAS takes it over.
+    if (elements == nullptr) return GrB_OUT_OF_MEMORY;
+    std::memcpy(elements, x.data(), bytes);
+    return GxB_Matrix_pack_FullR(full, &elements, bytes, false, nullptr);
+  });
+}
+
+template <Value T>
+Run<Csr<T>> product(const Csr<T>& a, const Csr<T>& b) {
   return [&, left = imported(a), right = imported(b)](Csr<T>* copy) {
     const auto multiply = [&](GrB_Matrix c) {
       return GrB_mxm(c, nullptr, nullptr, Api<T>::plus_times(), left.get(), right.get(), nullptr);
@@ -110,7 +138,7 @@ Run<T> product(const Csr<T>& a, const Csr<T>& b) {
 }
 
 template <Value T>
-Run<T> transpose(const Csr<T>& a) {
+Run<Csr<T>> transpose(const Csr<T>& a) {
   return [&a, handle = imported(a)](Csr<T>* copy) {
     const auto flip = [&](GrB_Matrix c) {
       return GrB_transpose(c, nullptr, nullptr, handle.get(), nullptr);
@@ -119,9 +147,27 @@ Run<T> transpose(const Csr<T>& a) {
   };
 }
 
+/// Y += A * X into a full Y, which GraphBLAS does in place, is its fastest form. Y is not even
+/// cleared, so only the first run gives the product.
 template <Value T>
-Run<T> from_triplets(const Coo<T>& a) {
-  return [build = builder_of(a)](Csr<T>* copy) { finish(build(), copy); };
+Run<Dense<T>> multiply(const Csr<T>& a, const Dense<T>& x) {
+  return [left = imported(a), right = imported(x),
+          y = imported(Dense<T>(a.rows(), x.cols()))](Dense<T>* copy) {
+    check(GrB_mxm(y.get(), nullptr, Api<T>::plus(), Api<T>::plus_times(), left.get(), right.get(),
+                  nullptr));
+    check(GrB_Matrix_wait(y.get(), GrB_MATERIALIZE));
+    if (copy == nullptr) return;
+    GrB_Index rows = 0;
+    GrB_Index cols = 0;
+    check(GrB_Matrix_nrows(&rows, y.get()));
+    check(GrB_Matrix_ncols(&cols, y.get()));
+    void* elements = nullptr;
+    GrB_Index bytes = 0;
+    check(GxB_Matrix_unpack_FullR(y.get(), &elements, &bytes, nullptr, nullptr));
+    *copy = Dense<T>::uninitialized(rows, cols, Device::cpu(), Layout::row_major);
+    std::copy_n(static_cast<const T*>(elements), copy->size(), copy->data());
+    check(GxB_Matrix_pack_FullR(y.get(), &elements, bytes, false, nullptr));
+  };
 }
 
 void start() {
@@ -135,7 +181,7 @@ void start() {
 template <Value T>
 Peer<T> graphblas_peer() {
   start();
-  return {"GraphBLAS", product<T>, transpose<T>, from_triplets<T>};
+  return {"GraphBLAS", product<T>, transpose<T>, from_triplets<T>, multiply<T>};
 }
 
 template Peer<double> graphblas_peer();

@@ -1,0 +1,268 @@
+#include "cpu/races.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <memory>
+#include <random>
+#include <stdexcept>
+
+#include <fmt/format.h>
+
+#include <sparsa/sparsa.hpp>
+
+#include "support/measure.hpp"
+
+namespace sparsa::bench {
+namespace {
+
+constexpr Device cpu = Device::cpu();
+
+/// For work that has run before. A long run varies little, and is timed once.
+double time_of(const std::function<void()>& work) {
+  constexpr double long_run = 100;
+  constexpr double enough_time = 15;
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
+  return time.count() > long_run ? time.count() : median_time(cpu, work, 1, enough_time);
+}
+
+double bytes_of(std::int64_t values, std::size_t value_bytes, std::int64_t indices) {
+  return static_cast<double>(values * value_bytes + indices * sizeof(int));
+}
+
+template <Value T>
+double bytes_of(const Csr<T>& a) {
+  return bytes_of(a.nnz(), sizeof(T), a.nnz() + a.rows());
+}
+
+template <Value T>
+double bytes_of(const Bsr<T>& a) {
+  return bytes_of(a.nnz(), sizeof(T), a.blocks() + a.block_rows());
+}
+
+template <Value T>
+double bytes_of(const Dense<T>& x) {
+  return bytes_of(x.size(), sizeof(T), 0);
+}
+
+template <Value T>
+bool close(const T* ours, const T* theirs, std::int64_t count, double size) {
+  const double tolerance = std::norm(1e-12 * size);
+  return std::equal(ours, ours + count, theirs,
+                    [=](T x, T y) { return std::norm(x - y) <= tolerance; });
+}
+
+template <Value T>
+bool agree(const Csr<T>& ours, const Csr<T>& theirs) {
+  return ours.rows() == theirs.rows() &&
+         std::equal(ours.offsets(), ours.offsets() + ours.rows() + 1, theirs.offsets()) &&
+         std::equal(ours.indices(), ours.indices() + ours.nnz(), theirs.indices()) &&
+         close(ours.values(), theirs.values(), ours.nnz(), norm(ours));
+}
+
+template <Value T>
+bool agree(const Dense<T>& ours, const Dense<T>& theirs) {
+  return ours.size() == theirs.size() && close(ours.data(), theirs.data(), ours.size(), norm(ours));
+}
+
+template <Value T>
+Coo<T> shuffled_triplets(const Csr<T>& a) {
+  Coo<T> sorted = to_coo(a);
+  Buffer<int> rows(sorted.row_indices(), a.nnz(), cpu, cpu);
+  Buffer<int> cols(a.indices(), a.nnz(), cpu, cpu);
+  Buffer<T> values(a.values(), a.nnz(), cpu, cpu);
+  // The same seed gives the same order.
+  const auto shuffle = [](auto& array) {
+    std::shuffle(array.data(), array.data() + array.size(), std::mt19937_64(1));
+  };
+#pragma omp parallel sections
+  {
+    shuffle(rows);
+#pragma omp section
+    shuffle(cols);
+#pragma omp section
+    shuffle(values);
+  }
+  return {unchecked, a.rows(), a.cols(), std::move(rows), std::move(cols), std::move(values)};
+}
+
+template <Value T>
+Buffer<T> some_values(std::int64_t count) {
+  Buffer<T> values(count, cpu);
+#pragma omp parallel for
+  for (std::int64_t k = 0; k < count; ++k) {
+    values.data()[k] = 0.5 + static_cast<double>(k % 1021) / 1021;
+  }
+  return values;
+}
+
+/// A square block for each entry of `a`. A large pattern gives only a leading square of itself.
+template <Value T>
+Bsr<T> with_blocks(const Csr<T>& a, int side) {
+  constexpr int most_values = 16 << 20;
+  const int* const end = a.offsets() + a.rows() + 1;
+  const auto rows = std::upper_bound(a.offsets(), end, most_values / side / side) - a.offsets() - 1;
+  const std::int64_t cols = a.rows() == a.cols() ? rows : a.cols();
+  Buffer<int> offsets = Buffer<int>::zeros(rows + 1, cpu);
+  std::vector<int> indices;
+  for (std::int64_t row = 0; row < rows; ++row) {
+    std::copy_if(a.indices() + a.offsets()[row], a.indices() + a.offsets()[row + 1],
+                 std::back_inserter(indices), [=](int col) { return col < cols; });
+    offsets.data()[row + 1] = static_cast<int>(indices.size());
+  }
+  return {unchecked,
+          rows * side,
+          cols * side,
+          {side, side},
+          std::move(offsets),
+          {indices.data(), std::ssize(indices), cpu, cpu},
+          some_values<T>(std::ssize(indices) * side * side)};
+}
+
+/// Keeps what one race has measured for those that build on it.
+template <Value T>
+class Track {
+ public:
+  Track(const Csr<T>& a, const std::vector<Peer<T>>& peers) : a_(a), peers_(peers) {}
+
+  Times product() {
+    const Csr<T> b = right_factor();
+    product_ = compare(
+        a_ * b, bytes_of(a_) + bytes_of(b), [&] { return a_ * b; },
+        [&](const Peer<T>& peer) { return peer.product(a_, b); });
+    return product_;
+  }
+
+  Times planned_product() {
+    const Csr<T> b = right_factor();
+    const auto plan = plan_product(a_, b);
+    Csr<T> c = a_ * b;
+    const double planned = time_of([&] { plan.multiply(a_, b, c); });
+    c = {};
+    return {planned, NAN, product_time(b), {}};
+  }
+
+  Times product_against_one_thread() {
+    const Csr<T> b = right_factor();
+    const double on_all = product_time(b);
+    const int threads = cpu_threads();
+    set_cpu_threads(1);
+    const double on_one = time_of([&] { return a_ * b; });
+    set_cpu_threads(threads);
+    return {on_all, NAN, on_one, {}};
+  }
+
+  Times transpose() const {
+    const auto ours = [&] { return to_csr(a_.transpose()); };
+    return compare(ours(), bytes_of(a_), ours,
+                   [&](const Peer<T>& peer) { return peer.transpose(a_); });
+  }
+
+  Times triplets() const {
+    const Coo<T> triplets = shuffled_triplets(a_);
+    return compare(
+        a_, bytes_of(a_.nnz(), sizeof(T), 2 * a_.nnz()), [&] { return to_csr(triplets); },
+        [&](const Peer<T>& peer) { return peer.from_triplets(triplets); });
+  }
+
+  Times dense_product(int columns) {
+    const Dense<T> x = operand_for(a_, columns);
+    Dense<T> y = a_ * x;
+    Times times = compare(
+        y, bytes_of(a_) + bytes_of(x), [&] { y = a_ * x; },
+        [&](const Peer<T>& peer) { return peer.multiply(a_, x); });
+    if (columns == 1) spmv_ = times;
+    return times;
+  }
+
+  /// The peers run on the scalar entries, and on the blocks too if they can.
+  Times block_product(int side, int columns) const {
+    const Bsr<T> blocks = with_blocks(a_, side);
+    const Csr<T> scalars = to_csr(blocks);
+    const Dense<T> x = operand_for(blocks, columns);
+    Dense<T> y = blocks * x;
+    Times times = compare(
+        y, bytes_of(blocks) + bytes_of(x), [&] { y = blocks * x; },
+        [&](const Peer<T>& peer) { return peer.multiply(scalars, x); });
+    for (std::size_t p = 0; p < peers_.size(); ++p) {
+      if (peers_[p].multiply_blocks == nullptr) continue;
+      const double time = checked_time(y, peers_[p], peers_[p].multiply_blocks(blocks, x));
+      times.peers[p] = std::fmin(times.peers[p], time);
+      times.rival = std::fmin(times.rival, time);
+    }
+    return times;
+  }
+
+ private:
+  /// A separate copy of A, or its transpose where it is rectangular.
+  Csr<T> right_factor() const {
+    return a_.rows() == a_.cols() ? a_.clone() : to_csr(a_.transpose());
+  }
+
+  static Dense<T> operand_for(const auto& a, int columns) {
+    return {a.cols(), columns, some_values<T>(a.cols() * columns)};
+  }
+
+  double product_time(const Csr<T>& b) {
+    if (product_.ours > 0) return product_.ours;
+    const auto ours = [&] { return a_ * b; };
+    ours();
+    return product_.ours = time_of(ours);
+  }
+
+  template <class Result>
+  static double checked_time(const Result& ours, const Peer<T>& peer, const Run<Result>& run) {
+    if (!run) return NAN;
+    Result theirs;
+    run(&theirs);
+    if (!agree(ours, theirs)) throw std::runtime_error("sparsa and " + peer.name + " disagree");
+    return time_of([&] { run(nullptr); });
+  }
+
+  /// `run_of(peer)` is that peer's way to get `result`, as `ours` does.
+  template <class Result, class RunOf>
+  Times compare(const Result& result, double input_bytes, const std::function<void()>& ours,
+                RunOf run_of) const {
+    ours();
+    Times times{time_of(ours), floor_time(cpu, input_bytes + bytes_of(result)), NAN, {}};
+    for (const Peer<T>& peer : peers_) {
+      times.peers.push_back(checked_time(result, peer, run_of(peer)));
+      times.rival = std::fmin(times.rival, times.peers.back());
+    }
+    return times;
+  }
+
+  const Csr<T>& a_;
+  const std::vector<Peer<T>>& peers_;
+  Times product_;
+  Times spmv_;
+};
+
+}  // namespace
+
+template <Value T>
+std::vector<Race> races(const Csr<T>& a, const std::vector<Peer<T>>& peers) {
+  const auto track = std::make_shared<Track<T>>(a, peers);
+  std::vector<Race> all{{"spgemm", [=] { return track->product(); }},
+                        {"plan", [=] { return track->planned_product(); }},
+                        {"threads", [=] { return track->product_against_one_thread(); }},
+                        {"transpose", [=] { return track->transpose(); }},
+                        {"triplets", [=] { return track->triplets(); }},
+                        {"spmv", [=] { return track->dense_product(1); }}};
+  for (const int columns : {8, 32}) {
+    all.push_back({fmt::format("spmm{}", columns), [=] { return track->dense_product(columns); }});
+  }
+  for (const int side : {2, 3, 6}) {
+    all.push_back({fmt::format("bsr{}", side), [=] { return track->block_product(side, 1); }});
+  }
+  all.push_back({"bsr3mm16", [=] { return track->block_product(3, 16); }});
+  return all;
+}
+
+template std::vector<Race> races(const Csr<double>&, const std::vector<Peer<double>>&);
+template std::vector<Race> races(const Csr<std::complex<double>>&,
+                                 const std::vector<Peer<std::complex<double>>>&);
+
+}  // namespace sparsa::bench
