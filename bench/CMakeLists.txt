@@ -17,6 +17,9 @@ if(sparsa_gpu STREQUAL cuda)
   add_executable(bench_spgemm gpu/spgemm.cpp)
   target_link_libraries(bench_spgemm PRIVATE sparsa_bench_cusparse)
 
+  add_executable(bench_copies gpu/copies.cpp)
+  target_link_libraries(bench_copies PRIVATE sparsa_bench_support CUDA::cudart_static)
+
   add_executable(bench_dense gpu/dense.cpp gpu/operands.cu)
   target_link_libraries(bench_dense PRIVATE sparsa_bench_cusparse)
 endif()

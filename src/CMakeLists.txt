@@ -56,6 +56,7 @@ add_library(sparsa_host OBJECT
   core/slabs.cpp
   core/spgemm.cpp
   core/vector_steps.cpp
+  core/transfer.cpp
 
   core/plan/block_recipe.cpp
   core/plan/galerkin_recipe.cpp

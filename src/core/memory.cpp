@@ -9,6 +9,7 @@
 #include <sparsa/error.hpp>
 
 #include "core/describe.hpp"
+#include "core/transfer.hpp"
 #include "cpu/block_pool.hpp"
 #include "cpu/bytes.hpp"
 #include "cpu/system.hpp"
@@ -78,7 +79,7 @@ void detail::copy_bytes(const void* from, Device from_device, void* to, Device t
                         std::size_t bytes) {
   if (bytes == 0) return;
   if (from_device.is_gpu() || to_device.is_gpu()) {
-    gpu::copy(from, from_device, to, to_device, bytes);
+    transfer(from, from_device, to, to_device, bytes);
   } else {
     cpu::copy_bytes(from, to, bytes);
   }

@@ -29,9 +29,12 @@ TEST_P(Buffers, CopyToAndFromTheHost) {
 
 TEST_P(Buffers, LargeCopiesAreWhole) {
   const ThreadCount threads(3);
-  std::vector<int> numbers(1'000'003);
-  std::iota(numbers.begin(), numbers.end(), 1);
-  EXPECT_TRUE(Buffer<int>(numbers, device()).clone().to_vector() == numbers);
+  // The larger ones reach a GPU in an even and an odd number of pieces, through pinned memory.
+  for (const int size : {1'000'003, 1 << 21, (1 << 21) + 1}) {
+    std::vector<int> numbers(size);
+    std::iota(numbers.begin(), numbers.end(), size);
+    EXPECT_TRUE(Buffer<int>(numbers, device()).clone().to_vector() == numbers) << size;
+  }
 }
 
 TEST_P(Buffers, ZerosAreZeroEvenInReusedMemory) {

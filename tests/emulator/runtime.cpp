@@ -11,6 +11,7 @@
 
 #include <sparsa/error.hpp>
 
+#include "gpu/runtime/docks.hpp"
 #include "gpu/runtime/launch.cuh"
 
 namespace sparsa::gpu {
@@ -99,6 +100,12 @@ void copy(const void* from, Device from_device, void* to, Device to_device, std:
   require_on_gpu(to_device, to);
   std::memcpy(to, from, bytes);
 }
+
+Dock open_dock(int id, std::size_t bytes) {
+  return {allocate(Device::gpu(id), bytes), Device::gpu(id)};
+}
+
+bool is_pageable(Device, const void*) { return true; }
 
 void zero(Device device, void* data, std::size_t bytes) {
   require_on_gpu(device, data);

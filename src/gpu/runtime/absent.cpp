@@ -3,6 +3,7 @@
 
 #include <sparsa/error.hpp>
 
+#include "gpu/runtime/docks.hpp"
 #include "gpu/runtime/runtime.hpp"
 
 namespace sparsa::gpu {
@@ -25,6 +26,8 @@ void release_memory(Device) { refuse(); }
 std::size_t available_memory(int) { refuse(); }
 bool can_reach(Device, const void*) { refuse(); }
 void copy(const void*, Device, void*, Device, std::size_t) { refuse(); }
+Dock open_dock(int, std::size_t) { refuse(); }
+bool is_pageable(Device, const void*) { refuse(); }
 void zero(Device, void*, std::size_t) { refuse(); }
 void synchronize(Device) { refuse(); }
 

@@ -27,6 +27,7 @@
 #define cudaHostAlloc hipHostMalloc
 #define cudaHostAllocMapped (hipHostMallocMapped | hipHostMallocCoherent)
 #define cudaHostAllocPortable hipHostMallocPortable
+#define cudaHostGetFlags hipHostGetFlags
 #define cudaLaunchKernel hipLaunchKernel
 #define cudaMallocFromPoolAsync hipMallocFromPoolAsync
 #define cudaMemAllocationTypePinned hipMemAllocationTypePinned

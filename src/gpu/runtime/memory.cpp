@@ -6,6 +6,7 @@
 #include <mutex>
 #include <vector>
 
+#include "gpu/runtime/docks.hpp"
 #include "gpu/runtime/runtime.hpp"
 #include "gpu/runtime/vendor.hpp"
 
@@ -100,6 +101,21 @@ void copy(const void* from, Device from_device, void* to, Device to_device, std:
             : cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_of(worker)),
         "copy memory");
   if (!one_stream) synchronize(worker);
+}
+
+Dock open_dock(int id, std::size_t bytes) {
+  const CurrentDevice current(id);
+  void* memory = nullptr;
+  if (failed(cudaHostAlloc(&memory, bytes, cudaHostAllocPortable))) return {};
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
+  return {memory, Device::gpu(id, stream)};
+}
+
+bool is_pageable(Device device, const void* data) {
+  const CurrentDevice current(device.id());
+  unsigned flags = 0;
+  return failed(cudaHostGetFlags(&flags, const_cast<void*>(data)));
 }
 
 void* mailbox() {
