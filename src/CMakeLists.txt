@@ -3,6 +3,7 @@ find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(FastFloat REQUIRED)
 find_package(LibArchive 3.4 REQUIRED)
+find_package(ZLIB REQUIRED)
 
 # Compiled once for each back end; see portable/target.hpp.
 set(portable_sources
@@ -91,10 +92,12 @@ add_library(sparsa_host OBJECT
 
   ${portable_sources})
 target_link_libraries(sparsa_host PRIVATE sparsa_internal OpenMP::OpenMP_CXX fmt::fmt hwy::hwy
-                      FastFloat::fast_float LibArchive::LibArchive)
+                      FastFloat::fast_float LibArchive::LibArchive ZLIB::ZLIB)
 # Without fused multiply-adds, every way to form a row of a product gives the same bits.
 set_source_files_properties(cpu/spgemm/rows.cpp PROPERTIES COMPILE_OPTIONS
                             "-ffp-contract=off;-Wno-psabi")
+
+set_source_files_properties(io/matrix_market/plain_lines.cpp PROPERTIES COMPILE_OPTIONS -Wno-psabi)
 
 add_subdirectory(gpu)
 add_subdirectory(io)

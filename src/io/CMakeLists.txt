@@ -7,6 +7,7 @@ target_sources(sparsa_host PRIVATE
   matrix_market/body.cpp
   matrix_market/header.cpp
   matrix_market/parse.cpp
+  matrix_market/plain_lines.cpp
   matrix_market/reader.cpp
   matrix_market/symmetry.cpp
   matrix_market/text.cpp

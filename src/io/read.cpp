@@ -123,6 +123,7 @@ struct MatrixFile::Source {
 
   void finish() {
     if (!member.empty()) io::check_no_other_matrix(input, member);
+    input.finish();
     progress(1);
   }
 

@@ -207,6 +207,15 @@ def test_a_file_cut_short_is_refused(sparsa, name):
         assert name in sparsa.refusal("info", name)
 
 
+@pytest.mark.parametrize("name", ["a.mtx.gz", "a.tar.gz"])
+def test_a_changed_digit_inside_gzip_fails_the_checksum(sparsa, name):
+    sparsa("convert", save("a.npz", random_sparse(200, 200)), name)
+    stored = bytearray(gzip.compress(gzip.decompress(Path(name).read_bytes()), compresslevel=0))
+    stored[stored.index(b"0.", 1000)] = ord("7")
+    Path(name).write_bytes(stored)
+    assert "damaged" in sparsa.refusal("info", name)
+
+
 def test_a_changed_npz_value_fails_the_checksum(sparsa):
     whole = Path(savez()).read_bytes()
     Path("a.npz").write_bytes(whole.replace(np.float64(3).tobytes(), np.float64(5).tobytes()))

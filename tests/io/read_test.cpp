@@ -10,6 +10,7 @@
 #include "io/scratch.hpp"
 #include "support/compare.hpp"
 #include "support/generate.hpp"
+#include "support/instruction_sets.hpp"
 #include "support/settings.hpp"
 #include "support/typed.hpp"
 
@@ -124,9 +125,13 @@ TEST_F(Read, NumbersRoundAsTheCLibraryRoundsThem) {
     return text;
   };
   // The first is rounded wrongly if it passes through double on its way to float.
-  std::vector<std::string> words{
-      "7.038531e-26", "9007199254740993", "1e-400", "4.9e-324", "-0", "5.", ".5",
-      "+1E+2",        "0.0e99999"};
+  std::vector<std::string> words{"7.038531e-26", "9007199254740993",
+                                 "1e-400",       "4.9e-324",
+                                 "-0",           "5.",
+                                 ".5",           "+1E+2",
+                                 "0.0e99999",    "1e-00000005",
+                                 "12345678.5",   "4503599627370497.5",
+                                 "16777217"};
   while (words.size() < 20000) {
     std::string word = random.integer({0, 1}) == 0 ? "-" : "";
     word += digits({1, random.integer({1, 12})});
@@ -136,19 +141,54 @@ TEST_F(Read, NumbersRoundAsTheCLibraryRoundsThem) {
   }
   std::string text = banner + "array real general\n" + std::to_string(words.size()) + " 1\n";
   for (const std::string& word : words) text += word + "\n";
-  const auto doubles = read<Vector<double>>(scratch.file(text));
-  const auto floats = read<Vector<float>>(scratch.file(text));
-  for (std::size_t k = 0; k < words.size(); ++k) {
-    ASSERT_EQ(doubles.data()[k], std::strtod(words[k].c_str(), nullptr)) << words[k];
-    ASSERT_EQ(floats.data()[k], std::strtof(words[k].c_str(), nullptr)) << words[k];
+  const auto path = scratch.file(text);
+  for_each_instruction_set([&] {
+    const auto doubles = read<Vector<double>>(path);
+    const auto floats = read<Vector<float>>(path);
+    for (std::size_t k = 0; k < words.size(); ++k) {
+      ASSERT_EQ(doubles.data()[k], std::strtod(words[k].c_str(), nullptr)) << words[k];
+      ASSERT_EQ(floats.data()[k], std::strtof(words[k].c_str(), nullptr)) << words[k];
+    }
+  });
+}
+
+TEST_F(Read, BlanksLineEndsAndCommentsMayVaryFromLineToLine) {
+  Generator random;
+  const auto usually = [&](const std::vector<std::string>& choices) {
+    return choices[random.integer({0, 30}) > 0 ? 0 : random.integer({0, std::ssize(choices) - 1})];
+  };
+  constexpr int count = 12'000;
+  std::string text = banner + "coordinate complex general\n1000000000 99 12000\n";
+  std::vector<int> rows;
+  std::vector<Scalar> values;
+  for (int k = 0; k < count; ++k) {
+    rows.push_back(static_cast<int>(random.integer({0, 1 << (k % 30)})));
+    values.emplace_back(k / 64.0, -k);
+    text += usually({"", " ", "\t ", "% 1 2 3 4\n", "\n", "+"}) + std::to_string(rows[k] + 1);
+    for (const std::string& word :
+         {std::to_string(k % 99 + 1), std::to_string(k / 64.0), std::to_string(-k)}) {
+      text += usually({" ", "\t", "    "}) + word;
+    }
+    text += usually({"\n", "\r\n", "\r", " \n", "  % 7\n", "D0\n"});
   }
+  const auto path = scratch.file(text);
+  for_each_instruction_set([&] {
+    const auto a = read<Coo<Scalar>>(path);
+    EXPECT_TRUE(std::vector(a.row_indices(), a.row_indices() + a.nnz()) == rows);
+    EXPECT_TRUE(std::vector(a.values(), a.values() + a.nnz()) == values);
+  });
 }
 
 TEST_F(Read, RefusesWhatIsNotQuiteAnEntry) {
   for (const char* line :
-       {"1 1", "1 1 1 1", "1 1.5", "1.0 1 1", "1 1-1", "1 1 1e", "1 1 1e+", "1 1 --1", "1 1 +-1",
-        "1 1 .", "1 1 -", "1 1 0x10", "1 1 5%", "1,1,1", "1 1 1.2.3", "0 1 1", "1 3 1",
-        "18446744073709551617 1 1", "1 1 1e309"}) {
+       {"1 1",       "1 1 1 1", "1 1.5",     "1.0 1 1",     "1 1-1",  "1 1 1e",
+        "1 1 1e+",   "1 1 --1", "1 1 +-1",   "1 1 .",       "1 1 -",  "1 1 0x10",
+        "1 1 5%",    "1,1,1",   "1 1 1.2.3", "0 1 1",       "1 3 1",  "18446744073709551617 1 1",
+        "1 1 1e309", "1 1\n1",  "1\n1 1 1",  "1 1 1 1 1 1", "1\v1 1", "1 1 1\xA0",
+        "\xA0 1 1 1"}) {
+    const std::string good = "2 2 2\n2 2 2\n2 2 2\n2 2 2\n";
+    EXPECT_THAT(refusal(general + "2 2 9\n" + good + line + "\n" + good), HasSubstr("line 7: "))
+        << line;
     EXPECT_THAT(refusal(general + "2 2 1\n" + line + "\n"), HasSubstr("a.mtx: line 3: ")) << line;
   }
 }

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <future>
 #include <locale>
+#include <numeric>
 
 #include <sparsa/convert.hpp>
 #include <sparsa/error.hpp>
@@ -109,6 +110,33 @@ TEST(Write, EveryFileTypeComesBackAndDoesNotDependOnThreads) {
   const ThreadCount alone(1);
   write(scratch / "b.mtx", a);
   EXPECT_TRUE(contents(scratch / "a.mtx") == contents(scratch / "b.mtx"));
+}
+
+TEST(Write, LargeArraysComeBackFromAnyNumberOfThreads) {
+  const Scratch scratch;
+  Vector<double> x(300'001);
+  std::iota(x.data(), x.data() + x.size(), 1);
+  for (const int count : {1, 3}) {
+    const ThreadCount threads(count);
+    for (const char* name : {"x.npy", "x.npz"}) {
+      write(scratch / name, x);
+      const auto back = read<Vector<double>>(scratch / name);
+      EXPECT_TRUE(
+          std::equal(x.data(), x.data() + x.size(), back.data(), back.data() + back.size()));
+    }
+  }
+}
+
+TEST(Write, AChangedGzipChecksumIsNoticed) {
+  const Scratch scratch;
+  for (const char* name : {"a.mtx.gz", "a.tar.gz"}) {
+    write(scratch / name, upload(Generator().power_law(3000, 9000), Device::cpu()));
+    std::string bytes = contents(scratch / name);
+    bytes[bytes.size() - 8] ^= 1;
+    EXPECT_THAT(message_of<FormatError>([&] { load(scratch.file(bytes, name)); }),
+                HasSubstr("damaged"))
+        << name;
+  }
 }
 
 TEST(Write, EmptyShapesComeBack) {

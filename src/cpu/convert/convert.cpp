@@ -51,14 +51,21 @@ Buffer<I> offsets_of(const I* row_of, I nnz, I rows) {
   return offsets;
 }
 
+/// `count` elements in a buffer of their own, which is `spare` if that is just they.
+template <class Element>
+Buffer<Element> taken_or_copied(const Element* elements, int64_t count, Buffer<Element> spare) {
+  if (spare.size() == count) return spare;
+  return {elements, count, Device::cpu(), Device::cpu()};
+}
+
 template <Value T, Index I>
-Rows<T, I> rows_of(CooView<const T, I> a) {
+Rows<T, I> rows_of(CooView<const T, I> a, Buffer<I> spare_columns, Buffer<T> spare_values) {
   const auto rows = static_cast<I>(a.rows());
   const auto nnz = static_cast<I>(a.nnz());
   if (ascends(a.row_indices(), nnz)) {
     return {offsets_of(a.row_indices(), nnz, rows),
-            {a.col_indices(), nnz, a.device(), a.device()},
-            {a.values(), nnz, a.device(), a.device()}};
+            taken_or_copied(a.col_indices(), nnz, std::move(spare_columns)),
+            taken_or_copied(a.values(), nnz, std::move(spare_values))};
   }
   return group_by_row(rows, nnz, a.row_indices(), a.values(),
                       [columns = a.col_indices()](int64_t first, int64_t last, auto body) {
@@ -140,8 +147,13 @@ Csr<T, I> adopt(int64_t cols, Rows<T, I> rows) {
 
 template <Value T, Index I>
 Csr<T, I> compress(Backend backend, CooView<const T, I> a) {
+  return compress<T, I>(backend, a, {}, {});
+}
+
+template <Value T, Index I>
+Csr<T, I> compress(Backend backend, CooView<const T, I> a, Buffer<I> columns, Buffer<T> values) {
   if (a.nnz() == 0) return {a.rows(), a.cols()};
-  Rows<T, I> rows = rows_of(a);
+  Rows<T, I> rows = rows_of(a, std::move(columns), std::move(values));
   sort_and_sum(backend, rows, static_cast<I>(a.cols()));
   return adopt(a.cols(), std::move(rows));
 }
@@ -159,7 +171,8 @@ Csr<T, I> transpose(Backend /*backend*/, CsrView<const T, I> a) {
 
 #define SPARSA_INSTANTIATE(T, I)                              \
   template Csr<T, I> transpose(Backend, CsrView<const T, I>); \
-  template Csr<T, I> compress(Backend, CooView<const T, I>);
+  template Csr<T, I> compress(Backend, CooView<const T, I>);  \
+  template Csr<T, I> compress(Backend, CooView<const T, I>, Buffer<I>, Buffer<T>);
 SPARSA_FOR_EACH_VALUE_AND_INDEX(SPARSA_INSTANTIATE)
 
 }  // namespace sparsa::cpu

@@ -15,4 +15,9 @@ Csr<T, I> transpose(Backend backend, CsrView<const T, I> a);
 template <Value T, Index I>
 Csr<T, I> compress(Backend backend, CooView<const T, I> a);
 
+/// The same, where `columns` and `values` are the arrays of `a` and are not needed again. They
+/// become the result's if the rows ascend.
+template <Value T, Index I>
+Csr<T, I> compress(Backend backend, CooView<const T, I> a, Buffer<I> columns, Buffer<T> values);
+
 }  // namespace sparsa::cpu

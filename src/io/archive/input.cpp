@@ -4,8 +4,10 @@
 #include <archive_entry.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <zlib.h>
 
 #include <algorithm>
+#include <cstring>
 #include <new>
 
 #include <sparsa/error.hpp>
@@ -14,6 +16,7 @@ namespace sparsa::io {
 
 Input::Input(const std::filesystem::path& path)
     : file_(open(path.c_str(), O_RDONLY | O_CLOEXEC), "open"),
+      stream_(nullptr, gzclose),
       archive_(archive_read_new(), archive_read_free) {
   struct stat status{};
   if (fstat(file_.number(), &status) != 0) throw_system_error("open");
@@ -21,14 +24,49 @@ Input::Input(const std::filesystem::path& path)
   file_bytes_ = static_cast<double>(status.st_size);
 
   if (!archive_) throw std::bad_alloc();
-  for (const auto support : {archive_read_support_filter_gzip, archive_read_support_filter_bzip2,
-                             archive_read_support_filter_xz, archive_read_support_filter_zstd,
-                             archive_read_support_format_tar, archive_read_support_format_zip,
-                             archive_read_support_format_raw, archive_read_support_format_empty}) {
+  for (const auto support : {archive_read_support_filter_bzip2, archive_read_support_filter_xz,
+                             archive_read_support_filter_zstd, archive_read_support_format_tar,
+                             archive_read_support_format_zip, archive_read_support_format_raw,
+                             archive_read_support_format_empty}) {
     support(archive_.get());
   }
   constexpr std::size_t block_bytes = 128 << 10;  // Still in the cache when it is copied out.
-  if (archive_read_open_fd(archive_.get(), file_.number(), block_bytes) < ARCHIVE_WARN) fail();
+  stream_.reset(gzdopen(fcntl(file_.number(), F_DUPFD_CLOEXEC, 0), "rb"));
+  if (!stream_) throw_system_error("open");
+  const off_t start = lseek(file_.number(), 0, SEEK_CUR);
+  gzbuffer(stream_.get(), block_bytes / 2);
+
+  // zlib passes other bytes through unchanged, but a zip archive is best read with seeks.
+  if (gzdirect(stream_.get()) != 0 && start >= 0 && lseek(file_.number(), start, SEEK_SET) >= 0) {
+    stream_.reset();
+    if (archive_read_open_fd(archive_.get(), file_.number(), block_bytes) < ARCHIVE_WARN) fail();
+    return;
+  }
+  block_.resize(block_bytes);
+  const auto next_block = [](archive*, void* input, const void** block) -> la_ssize_t {
+    *block = static_cast<Input*>(input)->block_.data();
+    return static_cast<Input*>(input)->read_block();
+  };
+  if (archive_read_open(archive_.get(), this, nullptr, next_block, nullptr) < ARCHIVE_WARN) fail();
+}
+
+int Input::read_block() noexcept {
+  const int got = gzread(stream_.get(), block_.data(), block_.size());
+  int status = Z_OK;
+  const char* const message = gzerror(stream_.get(), &status);
+  if (status == Z_OK || got > 0) return got;
+  // The message starts with the descriptor's name.
+  const char* const colon = std::strstr(message, ": ");
+  archive_set_error(archive_.get(), status == Z_ERRNO ? errno : EILSEQ, "%s",
+                    colon == nullptr ? message : colon + 2);
+  return -1;
+}
+
+void Input::finish() {
+  for (int got = stream_ ? 1 : 0; got != 0;) {
+    got = read_block();
+    if (got < 0) fail();
+  }
 }
 
 std::optional<std::string> Input::next_member() {
@@ -46,7 +84,7 @@ bool Input::is_archive() const {
 }
 
 std::optional<std::int64_t> Input::plain_bytes() const {
-  const bool compressed = archive_filter_code(archive_.get(), 0) != ARCHIVE_FILTER_NONE;
+  const bool compressed = stream_ || archive_filter_code(archive_.get(), 0) != ARCHIVE_FILTER_NONE;
   if (file_bytes_ == 0 || compressed || is_archive()) return std::nullopt;
   return static_cast<std::int64_t>(file_bytes_);
 }
@@ -66,7 +104,8 @@ std::size_t Input::read(void* bytes, std::size_t count) {
 }
 
 double Input::fraction_read() const {
-  const auto done = static_cast<double>(archive_filter_bytes(archive_.get(), -1));
+  const auto done = static_cast<double>(stream_ ? gzoffset(stream_.get())
+                                                : archive_filter_bytes(archive_.get(), -1));
   return file_bytes_ > 0 ? std::min(done / file_bytes_, 1.0) : 0;
 }
 

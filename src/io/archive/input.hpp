@@ -1,5 +1,5 @@
 // The bytes of a file, through libarchive: decompressed, and member by member. A file that is no
-// tar or zip archive has one member.
+// tar or zip archive has one member. Gzip is left to zlib, as libarchive ignores its checksum.
 #pragma once
 
 #include <cstddef>
@@ -9,10 +9,12 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "io/archive/descriptor.hpp"
 
 struct archive;
+struct gzFile_s;
 
 namespace sparsa::io {
 
@@ -29,6 +31,10 @@ class Input {
   /// Reads from the current member; fewer than `count` bytes only at its end.
   std::size_t read(void* bytes, std::size_t count);
 
+  /// Reads on to the checksum at the end of a gzip stream, which an archive in it may stop short
+  /// of.
+  void finish();
+
   /// How far reading has come in the file; 0 for a pipe.
   double fraction_read() const;
 
@@ -39,11 +45,15 @@ class Input {
   void select(std::int64_t first, std::int64_t last) { selected_ = {first, last}; }
 
  private:
+  /// Fills `block_` from `stream_`. Returns how many bytes came, or -1 after an error.
+  int read_block() noexcept;
   [[noreturn]] void fail() const;
 
   Descriptor file_;
   double file_bytes_ = 0;
   std::optional<std::pair<std::int64_t, std::int64_t>> selected_;
+  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> stream_;
+  std::vector<char> block_;
   std::unique_ptr<archive, int (*)(archive*)> archive_;
 };
 

@@ -3,10 +3,14 @@
 #include <archive.h>
 #include <archive_entry.h>
 
+#include <algorithm>
+#include <array>
 #include <new>
 
 #include <sparsa/device.hpp>
 #include <sparsa/error.hpp>
+
+#include "io/pipeline.hpp"
 
 namespace sparsa::io {
 namespace {
@@ -48,7 +52,28 @@ Output::Output(const std::filesystem::path& path, const FileType& type)
   check(set_compression(archive_.get(), type.compression));
   // No blocks: bytes go from the caller's array to the system without a copy, and are not padded.
   check(archive_write_set_bytes_per_block(archive_.get(), 0));
-  check(archive_write_open_fd(archive_.get(), destination_.descriptor()));
+  const auto take = [](archive* file, void* self, const void* data,
+                       std::size_t size) -> la_ssize_t {
+    const Output& output = *static_cast<Output*>(self);
+    const std::string_view bytes(static_cast<const char*>(data), size);
+    if (output.held_ != nullptr) {
+      output.held_->append(bytes);
+    } else if (!output.send(bytes)) {
+      archive_set_error(file, errno, "cannot write");
+      return -1;
+    }
+    return std::ssize(bytes);
+  };
+  check(archive_write_open(archive_.get(), this, nullptr, take, nullptr));
+}
+
+bool Output::send(std::string_view bytes) const noexcept {
+  while (!bytes.empty()) {
+    const ssize_t sent = ::write(destination_.descriptor(), bytes.data(), bytes.size());
+    if (sent < 0 && errno != EINTR) return false;
+    if (sent > 0) bytes.remove_prefix(sent);
+  }
+  return true;
 }
 
 void Output::begin_member(const std::string& name, std::int64_t bytes) {
@@ -63,6 +88,33 @@ void Output::begin_member(const std::string& name, std::int64_t bytes) {
 
 void Output::write(std::string_view bytes) {
   if (!bytes.empty()) check(archive_write_data(archive_.get(), bytes.data(), bytes.size()));
+}
+
+void Output::write_in_pieces(std::string_view bytes,
+                             const std::function<void(std::size_t)>& report) {
+  constexpr std::size_t piece_bytes = 256 << 10;  // Still in the cache when it is sent.
+  std::array<std::string, 2> pieces;
+  std::size_t taken = 0;
+  std::size_t sent = 0;
+  const auto encode = [&](int w) {
+    if (taken >= bytes.size()) return false;
+    pieces[w].clear();
+    pieces[w].reserve(2 * piece_bytes);
+    held_ = &pieces[w];
+    const auto status = archive_write_data(archive_.get(), &bytes[taken],
+                                           std::min(piece_bytes, bytes.size() - taken));
+    held_ = nullptr;
+    check(status);
+    taken += piece_bytes;
+    return true;
+  };
+  const auto hand_over = [&](int w) {
+    if (w == 0) report(sent);
+    if (!send(pieces[w])) throw_system_error("write");
+    sent += piece_bytes;
+  };
+  const bool shared = cpu_threads() > 1 && bytes.size() > 4 * piece_bytes;
+  run_pipeline(shared ? 2 : 1, {encode, [](int) {}, hand_over});
 }
 
 void Output::commit() {

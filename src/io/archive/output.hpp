@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -21,15 +22,21 @@ class Output {
   /// A file without a container has one member, whose name and size do not matter.
   void begin_member(const std::string& name = "data", std::int64_t bytes = 0);
   void write(std::string_view bytes);
+  /// For megabytes: one thread takes the checksum of a piece while another hands the one before to
+  /// the system. `report` gets the number of bytes done, on the calling thread.
+  void write_in_pieces(std::string_view bytes, const std::function<void(std::size_t)>& report);
   /// Ends the file and puts it in its place.
   void commit();
 
   const Destination& destination() const { return destination_; }
 
  private:
+  /// False if that fails, with the cause in `errno`.
+  bool send(std::string_view bytes) const noexcept;
   void check(std::int64_t status) const;
 
   Destination destination_;
+  std::string* held_ = nullptr;  // Where libarchive's output goes instead, unless null.
   std::unique_ptr<archive, void (*)(archive*)> archive_;
 };
 

@@ -1,101 +1,21 @@
-// Each line is tried twice. `parse_plain_line` is quick, knows only what programs usually write,
-// and gives up on anything else. `parse_any_line` then takes the line word by word, and either
+// Each line is tried twice. `parse_plain_lines` is quick, but gives up on anything
+// unusual. `parse_any_line` then takes the line word by word, and either
 // understands it or says what is wrong.
 
 #include "io/matrix_market/parse.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <charconv>
 #include <cmath>
-#include <cstring>
 
 #include <fast_float/fast_float.h>
 #include <fmt/format.h>
 
 #include "io/errors.hpp"
+#include "io/matrix_market/plain_lines.hpp"
 
 namespace sparsa::io {
 namespace {
-
-/// The shape of a line, and where its entry goes.
-template <RealValue R>
-struct Slot {
-  int index_count;
-  int number_count;
-  std::int64_t rows;
-  std::int64_t cols;
-  std::int64_t* row;
-  std::int64_t* col;
-  R* numbers;
-};
-
-constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
-/// Reads up to 18 digits; 0 if there are none. The first eight take no branch, since the length of
-/// an index is hard to predict.
-inline std::uint64_t take_digits(const char*& at) {
-  static_assert(std::endian::native == std::endian::little);
-  constexpr std::uint64_t each_byte = 0x0101010101010101;
-  std::uint64_t digits = 0;
-  std::memcpy(&digits, at, sizeof digits);
-  digits ^= '0' * each_byte;
-  const std::uint64_t above_nine = ((digits + (0x80 - 10) * each_byte) | digits) & 0x80 * each_byte;
-  const int length = std::countr_zero(above_nine) / 8;
-  if (length == 0) return 0;
-  at += length;
-
-  // Neighbours merge into numbers of two, four and eight digits.
-  digits <<= 64 - 8 * length;
-  digits = (digits * (1 + (10 << 8)) >> 8) & 0x00FF00FF00FF00FF;
-  digits = (digits * (1 + (100 << 16)) >> 16) & 0x0000FFFF0000FFFF;
-  digits = digits * (1 + (10000ULL << 32)) >> 32;
-  if (length == 8) {
-    for (int more = 0; more < 10 && is_digit(*at); ++more) digits = digits * 10 + (*at++ - '0');
-  }
-  return digits;
-}
-
-inline void skip_blanks(const char*& at) {
-  while (is_blank(*at)) ++at;
-}
-
-/// Moves to the next word or to the line's end. False if the present word goes on.
-inline bool end_word(const char*& at) {
-  if (!is_blank(*at)) return is_line_end(*at);
-  skip_blanks(++at);
-  return true;
-}
-
-inline bool take_plain_index(const char*& at, std::int64_t size, std::int64_t* index) {
-  const std::uint64_t zero_based = take_digits(at) - 1;
-  *index = static_cast<std::int64_t>(zero_based);
-  return zero_based < static_cast<std::uint64_t>(size) && end_word(at);
-}
-
-template <RealValue R>
-inline bool take_plain_number(const char*& at, const char* end, R& number) {
-  const auto [after, error] = fast_float::from_chars(at, end, number);
-  at = after;
-  return error == std::errc() && std::isfinite(number) && end_word(at);
-}
-
-/// The start of the next line, or null.
-template <RealValue R>
-inline const char* parse_plain_line(const char* at, const char* end, const Slot<R>& slot) {
-  skip_blanks(at);
-  if (slot.index_count == 1) return nullptr;
-  if (slot.index_count == 2 &&
-      !(take_plain_index(at, slot.rows, slot.row) && take_plain_index(at, slot.cols, slot.col))) {
-    return nullptr;
-  }
-  for (int n = 0; n < slot.number_count; ++n) {
-    if (!take_plain_number(at, end, slot.numbers[n])) return nullptr;
-  }
-  if (*at == '\n') return at + 1;
-  if (*at == '\r') return at + (at[1] == '\n' ? 2 : 1);
-  return nullptr;
-}
 
 std::string_view without_plus(std::string_view word) {
   return word.starts_with('+') && !word.starts_with("+-") ? word.substr(1) : word;
@@ -143,7 +63,7 @@ R parse_number(const char* part, std::string_view word) {
 
 /// False for a comment or a blank line.
 template <RealValue R>
-[[gnu::noinline]] bool parse_any_line(std::string_view line, Slot<R> slot) {
+bool parse_any_line(std::string_view line, Slot<R> slot) {
   if (std::string_view ahead = line; take_word(ahead).empty()) return false;
   if (slot.index_count > 0) {
     *slot.row = parse_index("row", take_word(line), slot.rows);
@@ -173,8 +93,8 @@ template <RealValue R>
 void parse_entries(std::string_view text, const MatrixMarketHeader& header, Batch<R>& batch) {
   const int index_count = header.indices_a_line();
   const int number_count = header.numbers_a_line();
-  // A word takes at least two bytes, and a line that fails has used a slot too.
-  const std::int64_t most = std::ssize(text) / 2 / (index_count + number_count) + 1;
+  // A word takes at least two bytes.
+  const std::int64_t most = std::ssize(text) / 2 / (index_count + number_count) + spare_room;
   Slot<R> slot{index_count,
                number_count,
                header.rows,
@@ -185,30 +105,23 @@ void parse_entries(std::string_view text, const MatrixMarketHeader& header, Batc
   batch.skipped.clear();
   batch.error.reset();
 
-  std::int32_t count = 0;
-  const char* const end = text.data() + text.size();
+  Words words = find_words(text, room_for(batch.words, std::ssize(text) / 2 + spare_room));
+  const auto count = [&] { return static_cast<std::int32_t>(slot.row - batch.rows.data()); };
   try {
-    for (const char* at = text.data(); at != end;) {
-      if (const char* next = parse_plain_line(at, end, slot)) [[likely]] {
-        at = next;
+    for (std::string_view rest = text; !rest.empty();) {
+      while (!words.empty() && &text[words.front()] < rest.data()) words = words.subspan(1);
+      rest.remove_prefix(parse_plain_lines(text, rest.data(), words, slot) - rest.data());
+      if (rest.empty()) break;
+      if (parse_any_line(take_line(rest), slot)) {
+        slot.advance(1);
       } else {
-        std::string_view rest(at, end);
-        const bool is_entry = parse_any_line(take_line(rest), slot);
-        at = rest.data();
-        if (!is_entry) {
-          batch.skipped.push_back(std::int32_t{count});
-          continue;
-        }
+        batch.skipped.push_back(count());
       }
-      ++count;
-      ++slot.row;
-      ++slot.col;
-      slot.numbers += number_count;
     }
   } catch (BadLine& bad) {
     batch.error = std::move(bad);
   }
-  batch.count = count;
+  batch.count = count();
 }
 
 template void parse_entries(std::string_view, const MatrixMarketHeader&, Batch<float>&);

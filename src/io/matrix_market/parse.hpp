@@ -20,6 +20,8 @@ struct Batch {
   Buffer<std::int64_t> cols;
   /// `numbers_a_line()` for each entry.
   Buffer<R> numbers;
+  /// Where each word of the text starts.
+  Buffer<std::uint32_t> words;
   /// For each comment or blank line, how many entries come before it.
   std::vector<std::int32_t> skipped;
   /// About the line after all these, at which parsing stopped.

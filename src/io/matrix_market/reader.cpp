@@ -7,6 +7,7 @@
 #include <sparsa/error.hpp>
 
 #include "core/instantiate.hpp"
+#include "cpu/convert/convert.hpp"
 #include "io/matrix_market/body.hpp"
 #include "io/matrix_market/symmetry.hpp"
 
@@ -15,9 +16,10 @@ namespace {
 
 /// The size line is trusted as far as memory goes, since pages cost nothing until they are used.
 template <class T>
-Buffer<T> room_for(std::int64_t count, const char* what, const MatrixMarketHeader& header) {
+Buffer<T> room_for(std::int64_t count, const char* what, const MatrixMarketHeader& header,
+                   std::int64_t spare = 0) {
   try {
-    return {count, Device::cpu()};
+    return {count + std::min(spare, INT64_MAX - count), Device::cpu()};
   } catch (const OutOfMemory& error) {
     throw OutOfMemory(fmt::format("line {}: {} {} are too many: {}", header.size_line, count, what,
                                   error.what()));
@@ -26,14 +28,15 @@ Buffer<T> room_for(std::int64_t count, const char* what, const MatrixMarketHeade
 
 template <class T>
 Buffer<T> room_for_entries(const MatrixMarketHeader& header) {
-  return room_for<T>(header.entries, "entries", header);
+  const bool gets_images = !header.dense && header.symmetry != Symmetry::general;
+  return room_for<T>(header.entries, "entries", header, gets_images ? header.entries : 0);
 }
 
 }  // namespace
 
 template <Value T, Index I>
-Coo<T, I> MatrixMarketReader::read_coordinates(std::optional<Layout> compressed,
-                                               const Progress& progress) {
+Stored<T, I> MatrixMarketReader::read_coordinates(std::optional<Layout> compressed,
+                                                  const Progress& progress) {
   detail::check_sizes<I>(header_.rows, header_.cols, header_.entries);
   if (compressed == Layout::row_major) room_for<I>(header_.rows, "rows", header_);
   if (compressed == Layout::col_major) room_for<I>(header_.cols, "columns", header_);
@@ -47,10 +50,22 @@ Coo<T, I> MatrixMarketReader::read_coordinates(std::optional<Layout> compressed,
   };
   const LineNumbers lines = read_body<Real<T>>(chunks_, header_, store, progress);
 
-  Coo<T, I> listed(unchecked, header_.rows, header_.cols, std::move(rows), std::move(cols),
+  const std::int64_t count =
+      header_.symmetry == Symmetry::general
+          ? header_.entries
+          : append_mirror_images(header_, lines, rows.data(), cols.data(), values.data());
+  const CooView<const T, I> all(unchecked, header_.rows, header_.cols, count, rows.data(),
+                                cols.data(), values.data(), Device::cpu());
+  if (compressed == Layout::row_major) {
+    return compress(cpu::Backend{}, all, std::move(cols), std::move(values));
+  }
+  if (compressed == Layout::col_major) {
+    return compress(cpu::Backend{}, all.transpose(), std::move(rows), std::move(values))
+        .transpose();
+  }
+  if (count < values.size()) return Coo<T, I>(all, Device::cpu());
+  return Coo<T, I>(unchecked, header_.rows, header_.cols, std::move(rows), std::move(cols),
                    std::move(values));
-  if (header_.symmetry == Symmetry::general) return listed;
-  return with_mirror_images(listed, header_.symmetry, lines);
 }
 
 template <Value T>
@@ -67,8 +82,9 @@ Dense<T> MatrixMarketReader::read_array(const Progress& progress) {
   return from_lower_triangle(values.data(), header_.rows, header_.symmetry);
 }
 
-#define SPARSA_INSTANTIATE(T, I) \
-  template Coo<T, I> MatrixMarketReader::read_coordinates(std::optional<Layout>, const Progress&);
+#define SPARSA_INSTANTIATE(T, I)                                                    \
+  template Stored<T, I> MatrixMarketReader::read_coordinates(std::optional<Layout>, \
+                                                             const Progress&);
 SPARSA_FOR_EACH_VALUE_AND_INDEX(SPARSA_INSTANTIATE)
 
 #define SPARSA_INSTANTIATE_DENSE(T) \

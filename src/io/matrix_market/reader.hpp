@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "io/matrix_market/header.hpp"
+#include "io/stored.hpp"
 
 namespace sparsa::io {
 
@@ -14,9 +15,9 @@ class MatrixMarketReader {
 
   const MatrixMarketHeader& header() const { return header_; }
 
-  /// If the triplets are to be `compressed`, offsets that would not fit are refused beforehand.
+  /// Triplets in the file's order, unless they are to be `compressed` by rows or by columns.
   template <Value T, Index I>
-  Coo<T, I> read_coordinates(std::optional<Layout> compressed, const Progress& progress);
+  Stored<T, I> read_coordinates(std::optional<Layout> compressed, const Progress& progress);
 
   template <Value T>
   Dense<T> read_array(const Progress& progress);

@@ -73,31 +73,23 @@ std::vector<std::int64_t> place_images(Coordinates<I> listed, Symmetry symmetry,
 }  // namespace
 
 template <Value T, Index I>
-Coo<T, I> with_mirror_images(const Coo<T, I>& listed, Symmetry symmetry, const LineNumbers& lines) {
-  const Coordinates<I> at{listed.row_indices(), listed.col_indices(), listed.nnz()};
-  const T* const listed_values = listed.values();
-  const std::vector<std::int64_t> starts = place_images(at, symmetry, lines);
-  detail::check_sizes<I>(listed.rows(), listed.cols(), starts.back());
+std::int64_t append_mirror_images(const FileHeader& header, const LineNumbers& lines, I* rows,
+                                  I* cols, T* values) {
+  const Symmetry symmetry = header.symmetry;
+  const auto starts = place_images<I>({rows, cols, header.entries}, symmetry, lines);
+  detail::check_sizes<I>(header.rows, header.cols, starts.back());
 
-  Buffer<I> rows(starts.back(), Device::cpu());
-  Buffer<I> cols(starts.back(), Device::cpu());
-  Buffer<T> values(starts.back(), Device::cpu());
-  const auto put = [&](std::int64_t k, I row, I col, T value) {
-    rows.data()[k] = row;
-    cols.data()[k] = col;
-    values.data()[k] = value;
-  };
   const int parts = static_cast<int>(starts.size()) - 1;
-  cpu::for_each_part(at.count, parts, [&](int part, std::int64_t first, std::int64_t last) {
+  cpu::for_each_part(header.entries, parts, [&](int part, std::int64_t first, std::int64_t last) {
     std::int64_t image = starts[part];
     for (std::int64_t k = first; k < last; ++k) {
-      put(k, at.rows[k], at.cols[k], listed_values[k]);
-      if (at.rows[k] == at.cols[k]) continue;
-      put(image++, at.cols[k], at.rows[k], parts::mirror_image(listed_values[k], symmetry));
+      if (rows[k] == cols[k]) continue;
+      rows[image] = cols[k];
+      cols[image] = rows[k];
+      values[image++] = parts::mirror_image(values[k], symmetry);
     }
   });
-  return {unchecked,       listed.rows(),   listed.cols(),
-          std::move(rows), std::move(cols), std::move(values)};
+  return starts.back();
 }
 
 template <Value T>
@@ -115,7 +107,7 @@ Dense<T> from_lower_triangle(const T* listed, std::int64_t n, Symmetry symmetry)
 }
 
 #define SPARSA_INSTANTIATE(T, I) \
-  template Coo<T, I> with_mirror_images(const Coo<T, I>&, Symmetry, const LineNumbers&);
+  template std::int64_t append_mirror_images(const FileHeader&, const LineNumbers&, I*, I*, T*);
 SPARSA_FOR_EACH_VALUE_AND_INDEX(SPARSA_INSTANTIATE)
 
 #define SPARSA_INSTANTIATE_DENSE(T) \

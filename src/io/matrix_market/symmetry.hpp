@@ -1,7 +1,6 @@
 // Fills in the triangle that a file with a symmetry leaves out.
 #pragma once
 
-#include <sparsa/coo.hpp>
 #include <sparsa/dense.hpp>
 #include <sparsa/io.hpp>
 
@@ -9,10 +8,12 @@
 
 namespace sparsa::io {
 
-/// The listed entries, then the mirror image of each that is off the diagonal. They may lie in
-/// either triangle, but an entry whose image is listed too is refused.
+/// Writes after the listed entries the mirror image of each that is off the diagonal, and returns
+/// the count of both. They may lie in either triangle, but an entry whose image is listed too is
+/// refused.
 template <Value T, Index I>
-Coo<T, I> with_mirror_images(const Coo<T, I>& listed, Symmetry symmetry, const LineNumbers& lines);
+std::int64_t append_mirror_images(const FileHeader& header, const LineNumbers& lines, I* rows,
+                                  I* cols, T* values);
 
 /// The n x n matrix whose lower triangle is listed column by column.
 template <Value T>

@@ -13,6 +13,7 @@
 namespace sparsa::io {
 
 constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 
 /// Removes the first line, with its end, from `text`, and returns it without.
@@ -28,8 +29,8 @@ struct BadLine {
 
 class Chunks {
  public:
-  /// So many bytes after a chunk can be read, which lets a parser load eight at a time.
-  static constexpr std::size_t padding = 8;
+  /// So many bytes after a chunk are zero, which lets a parser load whole vectors.
+  static constexpr std::size_t padding = 64;
 
   explicit Chunks(Input& input) : input_(input) {}
 

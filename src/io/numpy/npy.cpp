@@ -196,12 +196,10 @@ void write_npy(Output& output, const NpyMembers& members, const Progress& progre
   for (const auto& [name, array] : members) {
     output.begin_member(name + ".npy", std::ssize(array.header) + std::ssize(array.elements));
     output.write(array.header);
-    for (std::size_t at = 0; at < array.elements.size(); at += piece_bytes) {
-      progress(done / total);
-      const std::string_view piece = array.elements.substr(at, piece_bytes);
-      output.write(piece);
-      done += static_cast<double>(piece.size());
-    }
+    output.write_in_pieces(array.elements, [&](std::size_t bytes) {
+      progress((done + static_cast<double>(bytes)) / total);
+    });
+    done += static_cast<double>(array.elements.size());
   }
 }
 

@@ -4,15 +4,11 @@
 
 #include <map>
 #include <string>
-#include <variant>
 
 #include "io/numpy/npy.hpp"
+#include "io/stored.hpp"
 
 namespace sparsa::io {
-
-/// A sparse matrix in the form nearest to that of its file.
-template <Value T, Index I>
-using Stored = std::variant<Csr<T, I>, Csc<T, I>, Coo<T, I>>;
 
 class NpzReader {
  public:
