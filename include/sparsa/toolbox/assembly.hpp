@@ -26,6 +26,9 @@ class AssemblyPlan {
   /// memory for another, so that plans for products of A stay valid. Replaces any other A.
   void assemble(VectorView<const T> values, Csr<T, I>& a) const;
 
+  /// A view must have the plan's pattern.
+  void assemble(VectorView<const T> values, CsrView<T, I> a) const;
+
   /// The sizes of the result.
   std::int64_t rows() const;
   std::int64_t cols() const;

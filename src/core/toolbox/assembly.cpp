@@ -70,10 +70,17 @@ Csr<T, I> AssemblyPlan<T, I>::assemble(VectorView<const T> values) const {
 
 template <Value T, Index I>
 void AssemblyPlan<T, I>::assemble(VectorView<const T> values, Csr<T, I>& a) const {
+  if (state().result.matches(detail::stored_pattern(detail::operand(a)))) {
+    return assemble(values, a.view());
+  }
+  a = assemble(values);
+}
+
+template <Value T, Index I>
+void AssemblyPlan<T, I>::assemble(VectorView<const T> values, CsrView<T, I> a) const {
   state().check(values);
   if (!state().result.matches(detail::stored_pattern(detail::operand(a)))) {
-    a = assemble(values);
-    return;
+    throw InvalidArgument("the plan was made for another pattern than that of the result");
   }
   const VectorView<const T> sums(unchecked, a.nnz(), a.values(), 1, a.device());
   if (!may_overlap<T>(values, sums)) return state().sum(values, a.values(), a.device());
