@@ -115,7 +115,7 @@ class Engine {
   /// The step's inner products go to `results[0]` and on.
   void run(const Step<T>& step, Scalar* results = nullptr);
 
-  /// results[j] = dot(column j of `basis`, x).
+  /// results[j] = dot(column j of `basis`, x). Each column of a basis is contiguous.
   void project(DenseView<const T> basis, VectorView<const T> x, Scalar* results);
 
   /// y = alpha * basis * weights + beta * y, where y is no part of the basis and is not read if

@@ -43,6 +43,9 @@ void append(std::span<const Scalar*> factors, const Scalar* scalar, const char* 
 template <Value T>
 void check_basis(Device device, DenseView<const T> basis, VectorView<const T> x) {
   check_same_size(basis.rows(), x.size());
+  if (basis.rows() > 1 && basis.row_stride() != 1) {
+    throw InvalidArgument("the columns of a basis have to be contiguous");
+  }
   detail::check_same_place(device, basis.device());
   detail::check_same_place(device, x.device());
 }

@@ -16,7 +16,7 @@ using steps::Wide;
 
 constexpr int threads = 256;
 constexpr int teams = threads / max_team_size;
-constexpr int blocks_on_a_multiprocessor = 4;
+constexpr int blocks_on_a_multiprocessor = 3;  // With four, projections spill registers.
 constexpr int sums_in_a_block = 4;
 
 template <class V>
@@ -71,8 +71,8 @@ struct Tile {
     return x;
   }
 
-  __device__ Elements<V> load(Strided<const V> a, std::int64_t col, std::int64_t cols) const {
-    return load(a.data + col * a.col_stride, a.row_stride, col < cols);
+  __device__ Elements<V> load_column(Strided<const V> basis, std::int64_t col, std::int64_t cols) const {
+    return load(basis.data + col * basis.col_stride, 1, col < cols);
   }
 
   template <class T>
@@ -187,11 +187,11 @@ __global__ void __launch_bounds__(threads, blocks_on_a_multiprocessor)
   const int first = own_part().index % groups * sums_in_a_block;
   Wide<V> sums[sums_in_a_block] = {};
   for_each_tile<V>(part, job.rows, [&](Tile<V> tile) {
-    const Elements<V> x = tile.load(job.x, 0, 1);
+    const Elements<V> x = tile.load(job.x.data, job.x.row_stride);
     Elements<V> columns[sums_in_a_block];
 #pragma unroll
     for (int j = 0; j < sums_in_a_block; ++j)
-      columns[j] = tile.load(job.basis, first + j, job.cols);
+      columns[j] = tile.load_column(job.basis, first + j, job.cols);
 #pragma unroll
     for (int j = 0; j < sums_in_a_block; ++j) sums[j] += columns[j].dot(x);
   });
@@ -210,7 +210,7 @@ __global__ void __launch_bounds__(threads, blocks_on_a_multiprocessor)
     for (std::int64_t first = 0; first < job.cols; first += at_once) {
       Elements<V> columns[at_once];
 #pragma unroll
-      for (int j = 0; j < at_once; ++j) columns[j] = tile.load(job.basis, first + j, job.cols);
+      for (int j = 0; j < at_once; ++j) columns[j] = tile.load_column(job.basis, first + j, job.cols);
 #pragma unroll
       for (int j = 0; j < at_once; ++j) {
         const Complex<double> weight = first + j < job.cols ? weights[first + j] : 0;
