@@ -14,7 +14,7 @@ MAKEOVERRIDES :=
 export CMAKE_GENERATOR ?= Ninja
 
 build_packages := g++ cmake ninja-build pkg-config libfmt-dev libarchive-dev libcli11-dev \
-                  libeigen3-dev libfast-float-dev libhwy-dev nlohmann-json3-dev zlib1g-dev
+                  libeigen3-dev libfast-float-dev libhwy-dev libpng-dev nlohmann-json3-dev zlib1g-dev
 test_packages := libgtest-dev libgmock-dev libboost-context-dev locales python3-venv
 lint_packages := git clang-format-19 clang-tidy-19 libomp-19-dev libclang-rt-19-dev
 # A ROCm from AMD has its own compiler and rocPRIM.

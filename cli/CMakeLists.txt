@@ -1,6 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(PNG REQUIRED)
 find_package(Threads REQUIRED)
 
 # What any front end needs: the arguments, files with progress, the choice of device, and reports.
@@ -10,6 +11,7 @@ add_library(sparsa_cli_support OBJECT
   placement.cpp
   program.cpp
   report.cpp
+  solving.cpp
   status_line.cpp)
 target_include_directories(sparsa_cli_support PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(sparsa_cli_support PRIVATE SPARSA_VERSION="${PROJECT_VERSION}")
@@ -21,13 +23,17 @@ set_source_files_properties(arguments.cpp report.cpp PROPERTIES COMPILE_OPTIONS 
 add_library(sparsa_cli_commands OBJECT
   commands/convert.cpp
   commands/devices.cpp
+  commands/eigs.cpp
   commands/generate.cpp
   commands/info.cpp
   commands/multiply.cpp
   commands/print.cpp
+  commands/solve.cpp
+  commands/spy.cpp
   main.cpp
+  picture.cpp
   recipes.cpp)
-target_link_libraries(sparsa_cli_commands PUBLIC sparsa_cli_support)
+target_link_libraries(sparsa_cli_commands PUBLIC sparsa_cli_support PRIVATE PNG::PNG)
 target_compile_options(sparsa_cli_commands PRIVATE -O1)
 
 add_executable(sparsa_cli)

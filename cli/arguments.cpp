@@ -15,6 +15,9 @@ namespace {
 // Each list is in the order of its enum.
 constexpr std::array type_names{"f32", "f64", "c64", "c128"};
 constexpr std::array op_names{"n", "t", "h"};
+constexpr std::array method_names{"cg", "gmres", "bicgstab", "lsqr"};
+constexpr std::array preconditioner_names{"none", "jacobi", "block-jacobi"};
+constexpr std::array which_names{"largest", "smallest"};
 constexpr std::array kind_names{"stencil5", "stencil7", "stencil27", "fem", "random", "powerlaw"};
 
 constexpr const char* file_help = R"(Files:
@@ -60,6 +63,18 @@ CLI::Option* add_number(CLI::App& command, const char* flag, Target& target, std
     target = number;
   };
   return command.add_option_function<std::string>(flag, set, help)->type_name("N");
+}
+
+void add_tolerance(CLI::App& command, std::optional<double>& target, const char* help) {
+  const auto set = [&target](const std::string& word) {
+    double number = -1;
+    const char* const last = word.data() + word.size();
+    if (std::from_chars(word.data(), last, number).ptr != last || !(number >= 0 && number <= 1)) {
+      throw CLI::ValidationError("--rtol", word + " is not a number from 0 to 1");
+    }
+    target = number;
+  };
+  command.add_option_function<std::string>("--rtol", set, help)->type_name("R");
 }
 
 CLI::Option* add_file(CLI::App& command, const char* flag, std::filesystem::path& target,
@@ -139,6 +154,45 @@ void add_flags(CLI::App& command, Generate& job) {
 
 void add_flags(CLI::App& /*command*/, Devices& /*job*/) {}
 
+void add_flags(CLI::App& command, Solve& job) {
+  add_input(command, "A", job.a, "The matrix")->required();
+  add_input(command, "b", job.b, "The right-hand side (default: all ones)");
+  add_output(command, "-o,--output", job.output);
+  add_choice<SolveMethod>(command, "--method", job.method, method_names,
+                          "The method (default: chosen from the matrix)");
+  add_tolerance(command, job.rtol, "The goal for |b - Ax| / |b| (default: 1e-8; 1e-5 in f32, c64)");
+  add_number(command, "--max-iterations", job.max_iterations, 0, INT64_MAX,
+             "When to give up (default: 10 an unknown, from 1,000 to 100,000)");
+  add_choice<Solve::Preconditioner>(command, "--preconditioner", job.preconditioner,
+                                    preconditioner_names, "Default: jacobi, if the diagonal suits");
+  add_number(command, "--block-size", job.block_size, 1, largest_jacobi_block,
+             "Rows of a block, for block-jacobi (default: 6)");
+  add_number(command, "--restart", job.restart, 1, 10'000,
+             "Iterations between restarts, for gmres (default: 30)");
+  add_number(command, "--repeat", job.repeat, 1, 1'000'000,
+             "Report the median time of N solves, after one warm-up");
+}
+
+void add_flags(CLI::App& command, Eigs& job) {
+  add_input(command, "A", job.a, "A symmetric or Hermitian matrix")->required();
+  add_output(command, "-o,--output", job.output)
+      ->description("Where to write the eigenvectors, as columns");
+  add_number(command, "-k", job.count, 1, 1000, "How many eigenpairs (default: 6)");
+  add_choice<Which>(command, "--which", job.which, which_names,
+                    "Which end, by algebraic value (default: largest)");
+  add_tolerance(command, job.rtol,
+                "The goal for each residual over |A| (default: 1e-10; 1e-5 in f32, c64)");
+  add_number(command, "--max-iterations", job.max_iterations, 0, INT64_MAX,
+             "When to give up (default: 10 a row, from 10,000 to 100,000)");
+}
+
+void add_flags(CLI::App& command, Spy& job) {
+  add_input(command, "A", job.a, "The matrix")->required();
+  add_output(command, "-o,--output", job.output)->description("Where to write a PNG picture");
+  add_number(command, "--size", job.size, 8, 8192,
+             "The longer side (default: 800 pixels, or 72 characters)");
+}
+
 template <class Job>
 void add_command(CLI::App& app, Arguments& arguments, const char* name, const char* purpose,
                  const char* example, const std::string& notes = file_help) {
@@ -154,6 +208,11 @@ void add_command(CLI::App& app, Arguments& arguments, const char* name, const ch
 void add_commands(CLI::App& app, Arguments& arguments) {
   add_command<Multiply>(app, arguments, "multiply", "Multiply two matrices, or square one",
                         "multiply A.mtx B.mtx --op-a t -o C.mtx.gz");
+  add_command<Solve>(app, arguments, "solve", "Solve A x = b, or its least-squares problem",
+                     "solve A.mtx b.npy --rtol 1e-10 -o x.npy");
+  add_command<Eigs>(app, arguments, "eigs", "Find a few eigenpairs of a Hermitian matrix",
+                    "eigs A.mtx -k 4 --which smallest -o vectors.npy");
+  add_command<Spy>(app, arguments, "spy", "Draw where the entries are", "spy A.mtx -o A.png");
   add_command<Info>(app, arguments, "info", "Show shape, row lengths, symmetry, blocks and norm",
                     "info A.mtx --json");
   add_command<Convert>(app, arguments, "convert", "Write a matrix in another file format",
@@ -180,6 +239,10 @@ std::string usage_error(const CLI::App& app, const CLI::Error& error) {
 }  // namespace
 
 const char* name(ValueType type) { return type_names.at(static_cast<std::size_t>(type)); }
+
+const char* name(Solve::Preconditioner preconditioner) {
+  return preconditioner_names.at(static_cast<std::size_t>(preconditioner));
+}
 
 std::variant<Arguments, Exit> parse_arguments(int argc, const char* const* argv) {
   Arguments arguments;

@@ -9,9 +9,11 @@
 #include <string>
 #include <variant>
 
+#include <sparsa/solvers.hpp>
+
 namespace sparsa::cli {
 
-enum class Exit : std::uint8_t { done = 0, failed = 1, bad_usage = 2 };
+enum class Exit : std::uint8_t { done = 0, failed = 1, bad_usage = 2, not_converged = 3 };
 
 enum class ValueType : std::uint8_t { f32, f64, c64, c128 };
 enum class Op : std::uint8_t { none, transpose, adjoint };
@@ -60,8 +62,38 @@ struct Generate {
 
 struct Devices {};
 
+struct Solve {
+  enum class Preconditioner : std::uint8_t { none, jacobi, block_jacobi };
+
+  std::filesystem::path a;
+  std::filesystem::path b;  ///< Empty for all ones.
+  std::filesystem::path output;
+  std::optional<SolveMethod> method;
+  std::optional<Preconditioner> preconditioner;
+  std::optional<double> rtol;
+  std::optional<std::int64_t> max_iterations;
+  std::optional<int> restart;
+  std::optional<int> repeat;
+  int block_size = 6;
+};
+
+struct Eigs {
+  std::filesystem::path a;
+  std::filesystem::path output;
+  std::optional<int> count;
+  Which which = Which::largest;
+  std::optional<double> rtol;
+  std::optional<std::int64_t> max_iterations;
+};
+
+struct Spy {
+  std::filesystem::path a;
+  std::filesystem::path output;  ///< Empty for the terminal.
+  std::optional<int> size;
+};
+
 struct Arguments {
-  std::variant<Multiply, Info, Convert, Print, Generate, Devices> command;
+  std::variant<Multiply, Info, Convert, Print, Generate, Devices, Solve, Eigs, Spy> command;
   Settings settings;
 };
 
@@ -70,5 +102,7 @@ std::variant<Arguments, Exit> parse_arguments(int argc, const char* const* argv)
 
 /// As `--type` spells it.
 const char* name(ValueType type);
+/// As `--preconditioner` does.
+const char* name(Solve::Preconditioner preconditioner);
 
 }  // namespace sparsa::cli

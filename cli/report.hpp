@@ -17,7 +17,8 @@ using Record = std::vector<Datum>;
 
 struct Datum {
   std::string key;
-  std::variant<bool, std::int64_t, double, std::string, std::vector<Record>> value;
+  std::variant<bool, std::int64_t, double, std::string, std::vector<double>, std::vector<Record>>
+      value;
 };
 
 class Report {

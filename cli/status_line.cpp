@@ -9,17 +9,19 @@
 
 namespace sparsa::cli {
 
-void StatusLine::update(double fraction) {
+bool StatusLine::has_terminal() { return isatty(STDERR_FILENO) != 0; }
+
+void StatusLine::update(double fraction, std::string_view detail) {
   if (fraction >= 1) return erase();
   if (Clock::now() < next_drawing_) return;
   next_drawing_ = Clock::now() + interval;
   constexpr int width = 20;
   const std::string done(static_cast<int>(fraction * width), '#');
-  draw(fmt::format("[{:<{}}] {:2}%", done, width, static_cast<int>(fraction * 100)));
+  draw(fmt::format("[{:<{}}] {:2}%{}", done, width, static_cast<int>(fraction * 100), detail));
 }
 
 void StatusLine::draw(const std::string& bar) {
-  if (isatty(STDERR_FILENO) == 0) return;
+  if (!has_terminal()) return;
   // Short enough never to wrap, since only the last row of the screen can be erased.
   fmt::print(stderr, "\r\x1b[K{:.50} {}", activity_, bar);
   visible_ = true;

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <string>
+#include <string_view>
 
 namespace sparsa::cli {
 
@@ -15,8 +16,10 @@ class StatusLine {
   StatusLine& operator=(StatusLine&&) = delete;
   ~StatusLine() { erase(); }
 
+  static bool has_terminal();
+
   /// Draws a bar, a few times a second and not for quick work. A fraction of 1 erases it.
-  void update(double fraction);
+  void update(double fraction, std::string_view detail = {});
 
   /// For work that cannot tell how far it is.
   void show() { draw(""); }

@@ -11,5 +11,8 @@ Exit run(const Convert& job, const Settings& settings);
 Exit run(const Print& job, const Settings& settings);
 Exit run(const Generate& job, const Settings& settings);
 Exit run(const Devices& job, const Settings& settings);
+Exit run(const Solve& job, const Settings& settings);
+Exit run(const Eigs& job, const Settings& settings);
+Exit run(const Spy& job, const Settings& settings);
 
 }  // namespace sparsa::cli

@@ -31,6 +31,12 @@ template <Value T>
 void append_lines(std::span<const std::int64_t> rows, std::span<const std::int64_t> cols,
                   std::span<const T> values, std::string& text);
 
+/// The part of `check_writable` that does not look at the extension.
+void check_destination(const std::filesystem::path& path);
+
+/// Any bytes under any name, whole or not at all.
+void write_bytes(const std::filesystem::path& path, std::string_view bytes);
+
 /// A Matrix Market file, compressed as its name asks, that appears whole or not at all.
 class TextFile {
  public:

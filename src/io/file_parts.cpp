@@ -38,6 +38,22 @@ void append_lines(std::span<const std::int64_t> rows, std::span<const std::int64
                              std::span<const T>, std::string&);
 SPARSA_FOR_EACH_VALUE(SPARSA_INSTANTIATE)
 
+void check_destination(const std::filesystem::path& path) {
+  io::naming_the_file(path, [&] {
+    // Opening a pipe would wait for its reader, and closing it again would end that reader's input.
+    if (!io::Destination::is_stream(path)) const io::Destination trial(path);
+  });
+}
+
+void write_bytes(const std::filesystem::path& path, std::string_view bytes) {
+  io::naming_the_file(path, [&] {
+    io::Output output(path, {});
+    output.begin_member();
+    output.write(bytes);
+    output.commit();
+  });
+}
+
 struct TextFile::State {
   State(const std::filesystem::path& file, io::FileType type)
       : path(file), is_plain(type.compression == io::Compression::none), output(file, type) {

@@ -8,6 +8,7 @@
 
 #include <sparsa/convert.hpp>
 #include <sparsa/error.hpp>
+#include <sparsa/file_parts.hpp>
 #include <sparsa/to_blocks.hpp>
 #include <sparsa/to_dense.hpp>
 
@@ -201,11 +202,8 @@ void detail::write(const fs::path& path, DenseView<const T> a, bool is_vector,
 }
 
 void check_writable(const fs::path& path) {
-  io::naming_the_file(path, [&] {
-    output_type(path);
-    // Opening a pipe would wait for its reader, and closing it again would end that reader's input.
-    if (!io::Destination::is_stream(path)) const io::Destination trial(path);
-  });
+  io::naming_the_file(path, [&] { output_type(path); });
+  parts::check_destination(path);
 }
 
 #define SPARSA_INSTANTIATE(T, I) \

@@ -15,6 +15,10 @@ add_program_test(cli.files_from_the_wild sparsa_cli test_files.py -k from_the_wi
 add_program_test(cli.multiply sparsa_cli test_multiply.py -k "not real_matrices and not gpu")
 add_program_test(cli.real_matrices sparsa_cli test_multiply.py -k "real_matrices and not gpu")
 add_program_test(cli.multiply_on_gpu sparsa_cli test_multiply.py -k gpu)
+add_program_test(cli.solvers sparsa_cli test_solvers.py -k "not real_matri and not gpu")
+add_program_test(cli.solvers_on_real_matrices sparsa_cli test_solvers.py -k "real_matri and not gpu")
+add_program_test(cli.solvers_on_gpu sparsa_cli test_solvers.py -k gpu)
+add_program_test(cli.spy sparsa_cli test_spy.py)
 if(TARGET sparsa_emulated_cli)
   add_program_test(cli.multiply_on_emulator sparsa_emulated_cli test_multiply.py
                    -k "gpu and not real_matrices")

@@ -3,8 +3,10 @@
 SPARSA_PROGRAM names the program (default: `sparsa` on the PATH) and SPARSA_DATA the data folder.
 """
 
+import contextlib
 import json
 import os
+import pty
 import shutil
 import subprocess
 
@@ -33,6 +35,20 @@ class Program:
 
     def json(self, *arguments):
         return json.loads(self(*arguments, "--json"))
+
+    def on_terminal(self, *arguments, until=None):
+        """What a terminal on stderr is sent. The run is ended once that holds `until`."""
+        screen, terminal = pty.openpty()
+        command = self.command(*arguments)
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=terminal) as process:
+            os.close(terminal)
+            shown = b""
+            with contextlib.suppress(OSError), open(screen, "rb", buffering=0) as stream:
+                while more := stream.read(1000):
+                    shown += more
+                    if until and until in shown:
+                        process.terminate()
+        return shown
 
     def refusal(self, *arguments, status=1, **options):
         """The message of a run that has to fail."""

@@ -1,9 +1,6 @@
 """Usage, and the commands other than multiply and convert."""
 
-import contextlib
 import os
-import pty
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +8,7 @@ import pytest
 import scipy.sparse as sp
 from matrices import assert_equal, load, random_sparse, save
 
-COMMANDS = ["multiply", "info", "convert", "print", "generate", "devices"]
+COMMANDS = ["multiply", "info", "convert", "print", "generate", "devices", "solve", "eigs", "spy"]
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -37,13 +34,17 @@ def test_help_has_an_example(sparsa, command):
         "generate cube 3 -o a.mtx",
         "generate fem 0 -o a.mtx",
         "generate fem 3",
+        "solve a.mtx --method lu",
+        "solve a.mtx --rtol nan",
+        "eigs a.mtx -k 0",
+        "spy a.mtx --size 100000",
     ],
 )
 def test_bad_usage_exits_with_2(sparsa, line):
     assert "--help" in sparsa.refusal(*line.split(), status=2)
 
 
-@pytest.mark.parametrize("command", ["multiply", "info", "print"])
+@pytest.mark.parametrize("command", ["multiply", "info", "print", "solve", "eigs", "spy"])
 def test_an_absent_gpu_is_an_error(sparsa, devices, command):
     absent = f"gpu:{devices['gpus']}" if devices["gpus"] else "gpu"
     message = sparsa.refusal(command, save("a.mtx", sp.eye(2)), "--device", absent)
@@ -64,14 +65,7 @@ def test_json_survives_any_file_name(sparsa):
 
 
 def test_a_terminal_is_told_what_goes_on(sparsa):
-    screen, terminal = pty.openpty()
-    command = sparsa.command("multiply", save("a.mtx", sp.eye(2)))
-    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=terminal, check=True)
-    os.close(terminal)
-    shown = b""
-    with contextlib.suppress(OSError), open(screen, "rb", buffering=0) as stream:
-        while more := stream.read(1000):
-            shown += more
+    shown = sparsa.on_terminal("multiply", save("a.mtx", sp.eye(2)))
     assert b"multiplying on cpu" in shown
     assert shown.endswith(b"\r\x1b[K")
 
