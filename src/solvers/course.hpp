@@ -26,6 +26,7 @@ class Course {
   /// It pays to run ahead only where steps are queued, and nothing else waits for them.
   Course(std::int64_t limit, SolveCallback callback, int interval, bool runs_ahead);
 
+  bool runs_ahead() const { return runs_ahead_; }
   std::int64_t iterations() const { return iterations_; }
   bool is_at_limit() const { return iterations_ >= limit_; }
 

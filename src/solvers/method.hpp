@@ -3,6 +3,7 @@
 // decides whether the system is solved.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 
 #include <sparsa/solvers.hpp>
@@ -49,12 +50,13 @@ class Method {
   virtual Ending run(double scale) = 0;
 };
 
-/// For methods that queue whole iterations, which do nothing once an earlier one has ended the run.
-/// `queue(i)` is called for i = 1, 2, ..., and `judge(i)` later for each in turn.
+/// For methods that queue whole iterations, which leave x alone once an earlier one has ended the
+/// run. `queue(i)` is called for i = 1, 2, ..., and `judge(i)` later for each in turn.
 template <class Queue, class Judge>
 Ending run_in_batches(Course& course, Records& records, Queue queue, Judge judge) {
   for (std::int64_t first = 1;;) {
-    const std::int64_t last = first + course.next_batch();
+    const std::int64_t last =
+        first + std::min<std::int64_t>(course.next_batch(), records.rows() - 1);
     for (std::int64_t i = first; i < last; ++i) queue(i);
     records.fetch(first, last - first);
     for (; first < last; ++first) {

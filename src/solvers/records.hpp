@@ -26,6 +26,8 @@ class Records {
         on_device_(Buffer<Scalar>::zeros(rows * width, device)),
         on_host_(rows * width) {}
 
+  std::int64_t rows() const { return rows_; }
+
   Scalar* on_device(std::int64_t iteration) { return on_device_.data() + start(iteration); }
   const Scalar* on_host(std::int64_t iteration) const { return on_host_.data() + start(iteration); }
 
