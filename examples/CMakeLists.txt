@@ -11,6 +11,9 @@ function(sparsa_add_example source)
 endfunction()
 
 sparsa_add_example(eigen.cpp Eigen3::Eigen)
+sparsa_add_example(ground_state.cpp)
+sparsa_add_example(multigrid.cpp)
+sparsa_add_example(pagerank.cpp)
 
 if(sparsa_gpu STREQUAL cuda)
   sparsa_add_example(own_kernel.cu)
