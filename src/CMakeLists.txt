@@ -18,6 +18,7 @@ set(portable_sources
   portable/entries.cpp
   portable/grouping.cpp
   portable/norm.cpp
+  portable/partial.cpp
   portable/parts.cpp
   portable/toolbox/compose.cpp
   portable/toolbox/entrywise.cpp
@@ -52,6 +53,7 @@ add_library(sparsa_host OBJECT
   core/multiply.cpp
   core/norm.cpp
   core/offload.cpp
+  core/partial_products.cpp
   core/parts.cpp
   core/preconditioners.cpp
   core/slabs.cpp
@@ -80,6 +82,9 @@ add_library(sparsa_host OBJECT
   cpu/convert/sort_rows.cpp
   cpu/multiply/add_transposed.cpp
   cpu/multiply/multiply.cpp
+  cpu/partial/masked.cpp
+  cpu/partial/sampled.cpp
+  cpu/partial/top_k.cpp
   cpu/sort.cpp
   cpu/spgemm/row_masks.cpp
   cpu/spgemm/rows.cpp

@@ -37,6 +37,7 @@ add_library(sparsa_test_cases OBJECT
   spgemm/rows_test.cpp
   spgemm/slabs_test.cpp
 
+  toolbox/partial_products_test.cpp
   toolbox/plain_loops.cpp
   toolbox/toolbox_test.cpp
 

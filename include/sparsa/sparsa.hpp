@@ -17,6 +17,7 @@
 #include <sparsa/multiply.hpp>
 #include <sparsa/norm.hpp>
 #include <sparsa/operators.hpp>
+#include <sparsa/partial_products.hpp>
 #include <sparsa/plan.hpp>
 #include <sparsa/prepared.hpp>
 #include <sparsa/reductions.hpp>

@@ -13,6 +13,14 @@ set(kernel_sources
   multiply/slicing.cu
   multiply/vector.cu
 
+  partial/masked.cu
+  partial/sampled.cu
+  partial/top_k/block_rows.cu
+  partial/top_k/stored_rows.cu
+  partial/top_k/team_rows.cu
+  partial/top_k/thread_rows.cu
+  partial/top_k/top_k.cu
+
   primitives/merge.cu
 
   spgemm/digest.cu
