@@ -20,6 +20,7 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow>"
                     "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${SPARSA_WERROR}>>:-Werror>")
 
 include(GNUInstallDirs)
+include(cmake/RequirePackage.cmake)
 include(cmake/GpuToolchain.cmake)
 
 add_subdirectory(src)

@@ -1,7 +1,7 @@
-find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(PNG REQUIRED)
+require_package(libcli11-dev CLI11)
+require_package(libfmt-dev fmt)
+require_package(nlohmann-json3-dev nlohmann_json)
+require_package(libpng-dev PNG)
 find_package(Threads REQUIRED)
 
 # What any front end needs: the arguments, files with progress, the choice of device, and reports.

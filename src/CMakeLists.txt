@@ -1,9 +1,9 @@
-find_package(OpenMP REQUIRED COMPONENTS CXX)
-find_package(fmt REQUIRED)
-find_package(hwy REQUIRED)
-find_package(FastFloat REQUIRED)
-find_package(LibArchive 3.4 REQUIRED)
-find_package(ZLIB REQUIRED)
+require_package(g++ OpenMP COMPONENTS CXX)
+require_package(libfmt-dev fmt)
+require_package(libhwy-dev hwy)
+require_package(libfast-float-dev FastFloat)
+require_package(libarchive-dev LibArchive 3.4)
+require_package(zlib1g-dev ZLIB)
 
 # Compiled once for each back end; see portable/target.hpp.
 set(portable_sources

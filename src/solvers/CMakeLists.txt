@@ -1,4 +1,4 @@
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+require_package(libeigen3-dev Eigen3 3.4 NO_MODULE)
 
 target_sources(sparsa_host PRIVATE
   bicgstab.cpp

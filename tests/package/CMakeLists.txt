@@ -1,4 +1,5 @@
-# Outside projects that use sparsa, in the two ways that CMake has.
+# Outside projects that use sparsa, in the two ways that CMake has. What compiles the library anew is
+# in from_scratch.sh.
 
 if(SPARSA_INSTALL)
   set(prefix ${CMAKE_CURRENT_BINARY_DIR}/prefix)
@@ -17,6 +18,12 @@ endif()
 add_test(NAME package.add_subdirectory
   COMMAND ${CMAKE_COMMAND} -S ${CMAKE_CURRENT_SOURCE_DIR}/embedded -B embedded
           -G ${CMAKE_GENERATOR} -DSPARSA_GPU=${sparsa_gpu} -DCMAKE_BUILD_TYPE=)
+
+add_test(NAME package.missing_library
+  COMMAND ${CMAKE_COMMAND} -S ${PROJECT_SOURCE_DIR} -B missing_library -G ${CMAKE_GENERATOR}
+          -DSPARSA_GPU=none -DCMAKE_DISABLE_FIND_PACKAGE_hwy=ON)
+set_tests_properties(package.missing_library PROPERTIES
+                     PASS_REGULAR_EXPRESSION "apt-get install libhwy-dev")
 
 # So that the linter sees it.
 add_library(sparsa_package_user OBJECT EXCLUDE_FROM_ALL square.cpp)
