@@ -4,6 +4,7 @@ PREFIX ?= /usr/local
 HIP_ARCHITECTURES ?= gfx90a gfx1030
 CMAKE_FLAGS ?=
 FILES ?=
+PYTHON ?= python3
 
 # Paths reach the shell through the environment, so that no character in them has a meaning.
 override MATRIX := $(value MATRIX)
@@ -15,7 +16,8 @@ export CMAKE_GENERATOR ?= Ninja
 
 build_packages := g++ cmake ninja-build pkg-config libfmt-dev libarchive-dev libcli11-dev \
                   libeigen3-dev libfast-float-dev libhwy-dev libpng-dev nlohmann-json3-dev zlib1g-dev
-test_packages := libgtest-dev libgmock-dev libboost-context-dev locales python3-venv
+test_packages := libgtest-dev libgmock-dev libboost-context-dev locales \
+                 python3-dev python3-venv
 lint_packages := git clang-format-19 clang-tidy-19 libomp-19-dev libclang-rt-19-dev
 # A ROCm from AMD has its own compiler and rocPRIM.
 hip_packages := $(if $(wildcard $(or $(ROCM_PATH),/opt/rocm)/bin/hipcc),,\
@@ -24,14 +26,16 @@ hip_packages := $(if $(wildcard $(or $(ROCM_PATH),/opt/rocm)/bin/hipcc),,\
 venv := build/venv
 need := @tools/install_packages.sh $(build_packages)
 configure := cmake -S . --no-warn-unused-cli $(CMAKE_FLAGS)
-with_tests := -DSPARSA_BUILD_TESTS=ON -DPython3_EXECUTABLE="$$PWD/$(venv)/bin/python"
+interpreter := -DPython3_EXECUTABLE="$$PWD/$(venv)/bin/python"
+with_tests := -DSPARSA_BUILD_TESTS=ON $(interpreter)
+with_python := -DSPARSA_BUILD_PYTHON=ON $(interpreter)
 # Left to itself, the program starts no GPU for a job as small as the demo.
 best_device := $$(build/sparsa devices | grep -o "^gpu:0" || echo cpu)
 ctest := ctest --output-on-failure --no-tests=error --parallel $$(nproc) --test-dir
 sources := git ls-files -z --cached --others --exclude-standard -- $(or $(FILES),.) | grep -zE
 clang_format := $(sources) '\.(cpp|hpp|cu|cuh)$$' | xargs -0r clang-format-19
 
-.PHONY: all demo test lint format hip test-hip bench install clean
+.PHONY: all demo test lint format hip test-hip bench wheel install clean
 .NOTPARALLEL:
 
 all:
@@ -49,23 +53,23 @@ endif
 
 test: $(venv)/installed
 	$(need) $(test_packages)
-	$(configure) -B build $(with_tests)
+	$(configure) -B build $(with_tests) $(with_python)
 	cmake --build build
 	$(ctest) build
 
 lint: $(venv)/installed
 	$(need) $(test_packages) $(lint_packages)
-	$(configure) -B build $(with_tests) -DSPARSA_BUILD_BENCH=ON
+	$(configure) -B build $(with_tests) $(with_python) -DSPARSA_BUILD_BENCH=ON
 	$(clang_format) --dry-run --Werror
-	$(sources) '\.py$$' | xargs -0r $(venv)/bin/ruff format --check
-	$(sources) '\.py$$' | xargs -0r $(venv)/bin/ruff check
+	$(sources) '\.pyi?$$' | xargs -0r $(venv)/bin/ruff format --check
+	$(sources) '\.pyi?$$' | xargs -0r $(venv)/bin/ruff check
 	$(sources) '\.py$$' | grep -zv '^tests/' | xargs -0r $(venv)/bin/mypy
 	$(venv)/bin/python tools/tidy.py build $(FILES)
 
 format: $(venv)/installed
 	$(need) $(lint_packages)
 	$(clang_format) -i
-	$(sources) '\.py$$' | xargs -0r $(venv)/bin/ruff format
+	$(sources) '\.pyi?$$' | xargs -0r $(venv)/bin/ruff format
 
 hip: $(venv)/installed
 	$(need) $(test_packages) $(hip_packages)
@@ -79,15 +83,24 @@ test-hip: hip
 
 bench: $(venv)/installed
 	$(need) $(test_packages)
-	$(configure) -B build -DSPARSA_BUILD_BENCH=ON
+	$(configure) -B build $(with_python) -DSPARSA_BUILD_BENCH=ON
 	cmake --build build
 	PATH="$$PWD/$(venv)/bin:$$PATH" bench/run.sh build
+
+# auditwheel copies in the libraries that sparsa uses, but for the GPU's own.
+wheel: $(venv)/installed
+	$(need) python3-dev
+	rm -rf build/wheel
+	CMAKE_ARGS="$(CMAKE_FLAGS)" $(venv)/bin/pip --python "$(PYTHON)" \
+	  wheel --no-deps --wheel-dir build/wheel .
+	PATH="$$PWD/$(venv)/bin:$$PATH" auditwheel repair --exclude 'libamdhip64.so*' \
+	  --wheel-dir dist build/wheel/*.whl
 
 install: all
 	cmake --install build --prefix "$$PREFIX"
 
 clean:
-	rm -rf build build-hip
+	rm -rf build build-hip dist
 
 $(venv)/installed: tools/requirements.txt
 	$(need) python3-venv

@@ -1,0 +1,87 @@
+"""What `A[rows, cols]` means."""
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from sparsa import _core
+from sparsa._array import is_dense
+from sparsa._operands import model, operand
+from sparsa._sparse import call
+from sparsa._types import INT64
+
+Choice = range | np.ndarray[Any, Any]
+
+
+def _on_host(key: Any) -> np.ndarray[Any, Any]:
+    array = operand(key).array
+    if hasattr(array, "cpu"):
+        return np.asarray(array.cpu())
+    return np.asarray(array.get() if hasattr(array, "get") else array)
+
+
+def _is_single(key: Any) -> bool:
+    return hasattr(key, "__index__") and getattr(key, "ndim", 0) == 0
+
+
+def _choice(key: Any, size: int) -> Choice:
+    if key is ...:
+        return range(size)
+    if isinstance(key, slice):
+        return range(size)[key]
+    if _is_single(key):
+        if not -size <= (index := operator.index(key)) < size:
+            raise IndexError(f"index {index} is out of range for size {size}")
+        return range(index % size, index % size + 1)
+    if not is_dense(key):
+        raise TypeError(f"an index is an integer, a slice or an array, not {type(key).__name__}")
+
+    chosen = _on_host(key)
+    if chosen.ndim != 1:
+        raise IndexError(f"an array of indices has to be a vector, not of shape {chosen.shape}")
+    if chosen.dtype == bool:
+        if len(chosen) != size:
+            raise IndexError(f"a mask of length {len(chosen)} does not match size {size}")
+        return np.flatnonzero(chosen)
+    if chosen.size == 0:
+        return range(0)
+    if chosen.dtype.kind not in "iu":
+        raise TypeError(f"indices have to be integers, not {chosen.dtype}")
+    for extreme in (chosen.min(), chosen.max()):
+        _choice(int(extreme), size)
+    chosen = chosen.astype(INT64)
+    return np.where(chosen < 0, chosen + size, chosen)
+
+
+def _take(a: _core.Matrix, axis: int, choice: Choice) -> _core.Matrix:
+    if isinstance(choice, range):
+        if choice.step == 1:
+            return _core.slice(a, axis, choice.start, choice.start + len(choice))
+        choice = np.arange(choice.start, choice.stop, choice.step)
+    chosen = operand(choice)
+    return call(lambda a: _core.select(a, axis, chosen.packed(a.index_dtype)), a)
+
+
+def select(a: _core.Matrix, key: Any) -> Any:
+    """A compiled matrix, or a number where both indices are."""
+    keys = key if isinstance(key, tuple) else (key, ...)
+    if len(keys) != 2:
+        raise IndexError(f"a matrix takes two indices, not {len(keys)}")
+    if all(is_dense(key) and not _is_single(key) for key in keys):
+        rows, cols = map(_on_host, keys)
+        if rows.shape[1:] != (1,) or cols.shape[:-1] not in ((), (1,)):
+            raise IndexError("two arrays select a submatrix as A[numpy.ix_(rows, cols)]")
+        keys = rows.ravel(), cols.ravel()
+
+    choices = [_choice(key, size) for key, size in zip(keys, a.shape, strict=True)]
+    narrowed = [
+        axis
+        for axis, choice in enumerate(choices)
+        if not (isinstance(choice, range) and choice == range(a.shape[axis]))
+    ]
+    for axis in narrowed or [0]:
+        a = _take(a, axis, choices[axis])
+    if all(map(_is_single, keys)):
+        return model(None).give(_core.diagonal(a, 0))[0]
+    return a
