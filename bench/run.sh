@@ -45,4 +45,15 @@ else
   echo "skipped: the comparisons with cuSPARSE need CUDA and an NVIDIA GPU" >&2
 fi
 on_both_sets "$build/bench/bench_cpu"
+
+in_python() {
+  PYTHONPATH=$build/python "${PYTHON:-python3}" "$(dirname "$0")/python/$1" "${@:2}" || status=1
+}
+in_python products.py "$suite"/{grid27,beam3,tet1,road,web}.npz
+if "${PYTHON:-python3}" -c 'import torch' 2>/dev/null; then
+  in_python gradients.py "$data"/matrices/{pubmed,email-Enron,wave,cnr-2000}.mtx.xz \
+    "$suite"/{road,web,rmat,uniform}.npz
+else
+  echo "skipped: the comparison of gradients needs PyTorch" >&2
+fi
 exit $status
