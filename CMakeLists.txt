@@ -23,8 +23,12 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow>"
 include(GNUInstallDirs)
 include(cmake/RequirePackage.cmake)
 include(cmake/GpuToolchain.cmake)
+include(cmake/Mpi.cmake)
 
 add_subdirectory(src)
+if(sparsa_mpi)
+  add_subdirectory(src/mpi)
+endif()
 if(SPARSA_BUILD_CLI)
   add_subdirectory(cli)
 endif()

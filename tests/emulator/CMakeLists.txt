@@ -67,6 +67,9 @@ if(TARGET Python3::Python)
   target_compile_definitions(sparsa_emulated_python PRIVATE SPARSA_PYTHON="${Python3_EXECUTABLE}")
   set_target_properties(sparsa_emulated_python PROPERTIES ENABLE_EXPORTS ON)
 endif()
+if(sparsa_mpi)
+  add_emulated_program(sparsa_emulated_mpi_tests sparsa_mpi_test_cases sparsa_mpi_objects)
+endif()
 
 foreach(lanes 32 64)
   gtest_discover_tests(sparsa_emulated_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES

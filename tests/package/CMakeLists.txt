@@ -9,6 +9,7 @@ if(SPARSA_INSTALL)
   add_test(NAME package.find_package
     COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/installed installed
             --build-generator ${CMAKE_GENERATOR} --build-options -DCMAKE_PREFIX_PATH=${prefix}
+            -DWITH_MPI=${sparsa_mpi}
             --test-command square)
   set_tests_properties(package.install PROPERTIES FIXTURES_SETUP installed)
   set_tests_properties(package.remove PROPERTIES FIXTURES_CLEANUP installed)

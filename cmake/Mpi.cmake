@@ -1,0 +1,15 @@
+# Decides whether sparsa::mpi and sparsa-mpi are built: by default, where MPI is installed.
+
+set(SPARSA_MPI auto CACHE STRING "Build sparsa::mpi and sparsa-mpi: ON, OFF or auto")
+set(MPI_CXX_SKIP_MPICXX ON)
+set(sparsa_mpi OFF)
+if(NOT SPARSA_MPI STREQUAL auto)
+  if(SPARSA_MPI)
+    find_package(MPI REQUIRED COMPONENTS CXX)
+    set(sparsa_mpi ON)
+  endif()
+elseif(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
+  find_package(MPI QUIET COMPONENTS CXX)
+  set(sparsa_mpi ${MPI_FOUND})
+endif()
+message(STATUS "sparsa's MPI component: ${sparsa_mpi}")

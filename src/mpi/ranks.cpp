@@ -1,0 +1,95 @@
+// Starting MPI, and what a rank learns of its host.
+
+#include "mpi/ranks.hpp"
+
+#include <dlfcn.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <string_view>
+
+#include <sparsa/error.hpp>
+
+namespace sparsa::mpi {
+namespace {
+
+/// The cores that this rank may use, over the ranks that may use some of them too.
+int share_of_cores(MPI_Comm host) {
+  cpu_set_t own{};
+  sched_getaffinity(0, sizeof own, &own);
+  int count = 0;
+  MPI_Comm_size(host, &count);
+  std::vector<cpu_set_t> all(count);
+  MPI_Allgather(&own, sizeof own, MPI_BYTE, all.data(), sizeof own, MPI_BYTE, host);
+  const auto rivals = std::ranges::count_if(all, [&](cpu_set_t other) {
+    CPU_AND(&other, &other, &own);
+    return CPU_COUNT(&other) > 0;
+  });
+  return std::max(1, CPU_COUNT(&own) / std::max(1, static_cast<int>(rivals)));
+}
+
+/// The queries are extensions, and the MPI that runs need not be the one that was compiled against.
+bool takes_device_memory() {
+  if (const char* chosen = std::getenv("SPARSA_MPI_GPU_AWARE")) {
+    return std::string_view(chosen) == "1";
+  }
+  const auto says_yes = [](const char* name) {
+    const auto query = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, name));
+    return query != nullptr && query() == 1;
+  };
+  if (std::string_view(SPARSA_GPU) == "cuda") return says_yes("MPIX_Query_cuda_support");
+  return says_yes("MPIX_Query_rocm_support") || says_yes("MPIX_Query_hip_support");
+}
+
+bool is_running() {
+  int started = 0;
+  int ended = 0;
+  MPI_Initialized(&started);
+  MPI_Finalized(&ended);
+  return started != 0 && ended == 0;
+}
+
+}  // namespace
+
+Session::Session() {
+  int granted = 0;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &granted);
+}
+
+Session::~Session() { MPI_Finalize(); }
+
+Communicator::State::State(MPI_Comm callers) {
+  if (!is_running()) throw InvalidArgument("MPI is not running; make an mpi::Session first");
+  if (callers == MPI_COMM_NULL) throw InvalidArgument("the communicator is MPI_COMM_NULL");
+  MPI_Comm_dup(callers, &handle);
+  // After a failure of MPI itself, there is no way left to tell the other ranks.
+  MPI_Comm_set_errhandler(handle, MPI_ERRORS_ARE_FATAL);
+  MPI_Comm_rank(handle, &rank);
+  MPI_Comm_size(handle, &size);
+  is_gpu_aware = takes_device_memory();
+
+  MPI_Comm host = MPI_COMM_NULL;
+  MPI_Comm_split_type(handle, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &host);
+  MPI_Comm_rank(host, &rank_on_host);
+  const int cores = share_of_cores(host);
+  MPI_Comm_free(&host);
+  if (std::getenv("OMP_NUM_THREADS") == nullptr) set_cpu_threads(std::min(cpu_threads(), cores));
+}
+
+Communicator::State::~State() {
+  if (is_running()) MPI_Comm_free(&handle);
+}
+
+Communicator::Communicator(MPI_Comm ranks) : state_(std::make_shared<State>(ranks)) {}
+
+int Communicator::rank() const { return state_->rank; }
+int Communicator::size() const { return state_->size; }
+bool Communicator::is_gpu_aware() const { return state_->is_gpu_aware; }
+Traffic Communicator::traffic() const { return state_->traffic; }
+
+Device Communicator::best_device() const {
+  return gpu_count() == 0 ? Device::cpu() : Device::gpu(state_->rank_on_host % gpu_count());
+}
+
+}  // namespace sparsa::mpi
