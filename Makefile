@@ -17,7 +17,7 @@ export CMAKE_GENERATOR ?= Ninja
 build_packages := g++ cmake ninja-build pkg-config libfmt-dev libarchive-dev libcli11-dev \
                   libeigen3-dev libfast-float-dev libhwy-dev libpng-dev nlohmann-json3-dev zlib1g-dev
 test_packages := libgtest-dev libgmock-dev libboost-context-dev locales \
-                 python3-dev python3-venv
+                 libopenmpi-dev openmpi-bin python3-dev python3-venv
 lint_packages := git clang-format-19 clang-tidy-19 libomp-19-dev libclang-rt-19-dev
 # A ROCm from AMD has its own compiler and rocPRIM.
 hip_packages := $(if $(wildcard $(or $(ROCM_PATH),/opt/rocm)/bin/hipcc),,\
@@ -41,7 +41,7 @@ clang_format := $(sources) '\.(cpp|hpp|cu|cuh)$$' | xargs -0r clang-format-19
 all:
 	$(need)
 	$(configure) -B build
-	cmake --build build --target sparsa_cli
+	cmake --build build --target sparsa_programs
 
 demo: all
 ifeq ($(MATRIX),)

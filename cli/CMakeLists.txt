@@ -8,6 +8,7 @@ find_package(Threads REQUIRED)
 add_library(sparsa_cli_support OBJECT
   arguments.cpp
   files.cpp
+  multiplying.cpp
   placement.cpp
   program.cpp
   report.cpp
@@ -36,14 +37,24 @@ add_library(sparsa_cli_commands OBJECT
 target_link_libraries(sparsa_cli_commands PUBLIC sparsa_cli_support PRIVATE PNG::PNG)
 target_compile_options(sparsa_cli_commands PRIVATE -O1)
 
+add_custom_target(sparsa_programs)
+function(set_up_program target name)
+  add_dependencies(sparsa_programs ${target})
+  file(RELATIVE_PATH library_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME ${name}
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+    BUILD_RPATH_USE_ORIGIN ON
+    INSTALL_RPATH $ORIGIN/${library_folder})
+  if(SPARSA_INSTALL)
+    install(TARGETS ${target})
+  endif()
+endfunction()
+
 add_executable(sparsa_cli)
 target_link_libraries(sparsa_cli PRIVATE sparsa_cli_commands sparsa_cli_support sparsa::sparsa)
-file(RELATIVE_PATH library_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_target_properties(sparsa_cli PROPERTIES
-  OUTPUT_NAME sparsa
-  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
-  BUILD_RPATH_USE_ORIGIN ON
-  INSTALL_RPATH $ORIGIN/${library_folder})
-if(SPARSA_INSTALL)
-  install(TARGETS sparsa_cli)
+set_up_program(sparsa_cli sparsa)
+
+if(sparsa_mpi)
+  add_subdirectory(mpi)
 endif()

@@ -200,16 +200,19 @@ void add_command(CLI::App& app, Arguments& arguments, const char* name, const ch
   const auto job = std::make_shared<Job>();
   add_flags(command, *job);
   add_settings(command, arguments.settings);
-  command.footer(
-      fmt::format("{}{}Example:\n  sparsa {}", notes, notes.empty() ? "" : "\n", example));
+  command.footer(fmt::format("{}{}Example:\n  {} {}", notes, notes.empty() ? "" : "\n",
+                             app.get_name(), example));
   command.callback([&arguments, job] { arguments.command = *job; });
 }
 
-void add_commands(CLI::App& app, Arguments& arguments) {
+void add_distributed_commands(CLI::App& app, Arguments& arguments) {
   add_command<Multiply>(app, arguments, "multiply", "Multiply two matrices, or square one",
                         "multiply A.mtx B.mtx --op-a t -o C.mtx.gz");
   add_command<Solve>(app, arguments, "solve", "Solve A x = b, or its least-squares problem",
                      "solve A.mtx b.npy --rtol 1e-10 -o x.npy");
+}
+
+void add_other_commands(CLI::App& app, Arguments& arguments) {
   add_command<Eigs>(app, arguments, "eigs", "Find a few eigenpairs of a Hermitian matrix",
                     "eigs A.mtx -k 4 --which smallest -o vectors.npy");
   add_command<Spy>(app, arguments, "spy", "Draw where the entries are", "spy A.mtx -o A.png");
@@ -228,12 +231,12 @@ void add_commands(CLI::App& app, Arguments& arguments) {
 /// CLI11 would call a misspelt command a missing one.
 std::string usage_error(const CLI::App& app, const CLI::Error& error) {
   if (!app.get_subcommands().empty()) {
-    return fmt::format("sparsa: {}\nSee 'sparsa {} --help'.\n", error.what(),
+    return fmt::format("sparsa: {}\nSee '{} {} --help'.\n", error.what(), app.get_name(),
                        app.get_subcommands().front()->get_name());
   }
   if (app.remaining().empty()) return fmt::format("sparsa: {}\n\n{}", error.what(), app.help());
-  return fmt::format("sparsa: {} is not a command\nSee 'sparsa --help'.\n",
-                     app.remaining().front());
+  return fmt::format("sparsa: {} is not a command\nSee '{} --help'.\n", app.remaining().front(),
+                     app.get_name());
 }
 
 }  // namespace
@@ -244,24 +247,29 @@ const char* name(Solve::Preconditioner preconditioner) {
   return preconditioner_names.at(static_cast<std::size_t>(preconditioner));
 }
 
-std::variant<Arguments, Exit> parse_arguments(int argc, const char* const* argv) {
+std::variant<Arguments, Exit> parse_arguments(int argc, const char* const* argv,
+                                              const Processes& processes) {
   Arguments arguments;
-  CLI::App app("Sparse linear algebra on GPUs and CPUs.", "sparsa");
+  CLI::App app("Sparse linear algebra on GPUs and CPUs.",
+               processes.is_distributed() ? "sparsa-mpi" : "sparsa");
   app.get_formatter()->column_width(32);
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   app.group("Commands");
   app.set_version_flag("--version", "sparsa " SPARSA_VERSION);
   app.require_subcommand(1);
-  app.footer("Example:\n  sparsa generate fem 30 -o A.mtx\n  sparsa multiply A.mtx -o C.mtx");
+  app.footer(
+      fmt::format("Example:\n  sparsa generate fem 30 -o A.mtx\n  {}{} multiply A.mtx -o C.mtx",
+                  processes.is_distributed() ? "mpirun -n 4 " : "", app.get_name()));
   add_settings(app, arguments.settings);
-  add_commands(app, arguments);
+  add_distributed_commands(app, arguments);
+  if (!processes.is_distributed()) add_other_commands(app, arguments);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
-    app.exit(request);
+    if (processes.speaks()) app.exit(request);
     return Exit::done;
   } catch (const CLI::ParseError& error) {
-    std::cerr << usage_error(app, error);
+    if (processes.speaks()) std::cerr << usage_error(app, error);
     return Exit::bad_usage;
   }
   return arguments;

@@ -11,6 +11,8 @@
 
 #include <sparsa/solvers.hpp>
 
+#include "processes.hpp"
+
 namespace sparsa::cli {
 
 enum class Exit : std::uint8_t { done = 0, failed = 1, bad_usage = 2, not_converged = 3 };
@@ -98,7 +100,8 @@ struct Arguments {
 };
 
 /// The arguments, or the exit status once help, the version or a usage error has been printed.
-std::variant<Arguments, Exit> parse_arguments(int argc, const char* const* argv);
+std::variant<Arguments, Exit> parse_arguments(int argc, const char* const* argv,
+                                              const Processes& processes);
 
 /// As `--type` spells it.
 const char* name(ValueType type);

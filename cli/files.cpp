@@ -45,9 +45,13 @@ class HeldSignals {
 
 }  // namespace
 
-MatrixFile open_matrix(const std::filesystem::path& path) {
+Progress read_progress(const std::filesystem::path& path) {
   const auto status = std::make_shared<StatusLine>("reading " + path.filename().string());
-  return MatrixFile(path, [status](double fraction) { status->update(fraction); });
+  return [status](double fraction) { status->update(fraction); };
+}
+
+MatrixFile open_matrix(const std::filesystem::path& path) {
+  return MatrixFile(path, read_progress(path));
 }
 
 void with_write_progress(const std::filesystem::path& path,

@@ -8,6 +8,7 @@
 
 namespace sparsa::cli {
 
+Progress read_progress(const std::filesystem::path& path);
 MatrixFile open_matrix(const std::filesystem::path& path);
 
 /// Calls `write` with a Progress that draws a bar, and that cancels it when a signal comes.

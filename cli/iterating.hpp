@@ -18,14 +18,14 @@ bool is_hermitian(const Csr<T, I>& a) {
 }
 
 /// A guess, since nobody knows the iterations beforehand.
-template <Value T, Index I>
-Workload iterating_on(const Csr<T, I>& a) {
+template <class Matrix>
+Workload iterating_on(const Matrix& a) {
   constexpr double iterations = 500;
   constexpr double seconds_an_entry = 1e-9;
   constexpr double seconds_a_row = 10e-9;
   const auto entries = static_cast<double>(a.nnz());
   return {iterations * (entries * seconds_an_entry + static_cast<double>(a.rows()) * seconds_a_row),
-          entries * (sizeof(T) + sizeof(I))};
+          entries * (sizeof(typename Matrix::value_type) + sizeof(typename Matrix::index_type))};
 }
 
 }  // namespace sparsa::cli

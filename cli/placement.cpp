@@ -17,10 +17,12 @@ constexpr double seconds_to_start_a_gpu = 0.3;
 constexpr double bytes_a_second_to_a_gpu = 10e9;
 
 /// Does not even look for a GPU that would not pay, since looking is slow too.
-Device quickest_device(Workload work) {
-  const double on_cpu = work.seconds_on_one_core / cpu_threads();
-  const double before_gpu = seconds_to_start_a_gpu + work.bytes_to_copy / bytes_a_second_to_a_gpu;
-  return on_cpu <= before_gpu ? Device::cpu() : Device::best();
+Device quickest_device(Workload work, const Processes& processes) {
+  const double share = 1.0 / processes.count();
+  const double on_cpu = processes.largest(share * work.seconds_on_one_core / cpu_threads());
+  const double before_gpu =
+      seconds_to_start_a_gpu + share * work.bytes_to_copy / bytes_a_second_to_a_gpu;
+  return on_cpu <= before_gpu ? Device::cpu() : processes.best_device();
 }
 
 std::string describe_seconds(double seconds) {
@@ -29,15 +31,20 @@ std::string describe_seconds(double seconds) {
 
 }  // namespace
 
-std::optional<Device> named_device(const Settings& settings) {
+std::optional<Device> named_device(const Settings& settings, const Processes& processes) {
   const std::string& name = settings.device;
   if (name == "auto") return std::nullopt;
   if (name == "cpu") return Device::cpu();
-  return Device::gpu(name == "gpu" ? 0 : std::stoi(name.substr(name.find(':') + 1)));
+  if (name == "gpu") return Device::gpu(std::max(processes.best_device().id(), 0));
+  return Device::gpu(std::stoi(name.substr(name.find(':') + 1)));
 }
 
-Placement::Placement(const Settings& settings, std::optional<int> repeat)
-    : named_(named_device(settings)), gpu_memory_(settings.gpu_memory), repeat_(repeat) {
+Placement::Placement(const Settings& settings, std::optional<int> repeat,
+                     const Processes& processes)
+    : processes_(processes),
+      named_(named_device(settings, processes)),
+      gpu_memory_(settings.gpu_memory),
+      repeat_(repeat) {
   if (named_ && named_->is_gpu()) {
     gpu_start_ = std::async(std::launch::async, [gpu = *named_] { gpu.synchronize(); });
   }
@@ -51,14 +58,14 @@ void Placement::run(const char* activity, Workload work,
     status.show();
     device_ = device;
     if (device.is_gpu() && gpu_memory_) device.set_memory_limit(*gpu_memory_);
-    compute(device);
+    processes_.together([&] { compute(device); });
   };
   work.seconds_on_one_core *= 1 + repeat_.value_or(0);
   try {
-    compute_on(named_ ? *named_ : quickest_device(work));
+    compute_on(named_ ? *named_ : quickest_device(work, processes_));
   } catch (const OutOfMemory& error) {
     if (named_ || !device_.is_gpu()) throw;
-    fmt::print(stderr, "sparsa: {}; using the CPU\n", error.what());
+    if (processes_.speaks()) fmt::print(stderr, "sparsa: {}; using the CPU\n", error.what());
     compute_on(Device::cpu());
   }
 }
@@ -67,10 +74,12 @@ void Placement::measure(const std::function<void()>& reset, const std::function<
   const auto time_once = [&] {
     reset();
     device_.synchronize();
+    processes_.largest(0);  // All start at once.
     const auto start = std::chrono::steady_clock::now();
     work();
     device_.synchronize();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+    return processes_.largest(time.count());
   };
   seconds_ = time_once();
   // A GPU's first run also loads its kernels and fills its memory pool. Only a long run dwarfs

@@ -8,12 +8,14 @@
 #include <sparsa/device.hpp>
 
 #include "arguments.hpp"
+#include "processes.hpp"
 #include "report.hpp"
 
 namespace sparsa::cli {
 
 /// The device that `--device` names; none for auto. Throws if it cannot be used.
-std::optional<Device> named_device(const Settings& settings);
+std::optional<Device> named_device(const Settings& settings,
+                                   const Processes& processes = Processes::only_this());
 
 /// A rough size of a job.
 struct Workload {
@@ -25,7 +27,8 @@ struct Workload {
 class Placement {
  public:
   /// A GPU that the settings name starts at once, in the background.
-  Placement(const Settings& settings, std::optional<int> repeat);
+  Placement(const Settings& settings, std::optional<int> repeat,
+            const Processes& processes = Processes::only_this());
 
   /// Calls `compute` with the named device. With auto, that is the CPU if it would be done before a
   /// GPU has started and has the operands, or if the GPU runs out of memory.
@@ -38,6 +41,7 @@ class Placement {
   void add_to(Report& report) const;
 
  private:
+  const Processes& processes_;
   std::optional<Device> named_;
   std::optional<std::size_t> gpu_memory_;
   std::optional<int> repeat_;

@@ -12,8 +12,9 @@ namespace sparsa::cli {
 namespace {
 
 Exit parse_and_run(int argc, const char* const* argv,
-                   const std::function<Exit(const Arguments&)>& run_command) {
-  const auto parsed = parse_arguments(argc, argv);
+                   const std::function<Exit(const Arguments&)>& run_command,
+                   const Processes& processes) {
+  const auto parsed = parse_arguments(argc, argv, processes);
   if (const Exit* status = std::get_if<Exit>(&parsed)) return *status;
   const auto& arguments = std::get<Arguments>(parsed);
   if (arguments.settings.threads) set_cpu_threads(*arguments.settings.threads);
@@ -30,13 +31,14 @@ Exit parse_and_run(int argc, const char* const* argv,
 }  // namespace
 
 int run_program(int argc, const char* const* argv,
-                const std::function<Exit(const Arguments&)>& run_command) {
+                const std::function<Exit(const Arguments&)>& run_command,
+                const Processes& processes) {
   try {
-    return static_cast<int>(parse_and_run(argc, argv, run_command));
+    return static_cast<int>(parse_and_run(argc, argv, run_command, processes));
   } catch (const std::bad_alloc&) {
-    std::fputs("sparsa: out of memory\n", stderr);
+    if (processes.speaks()) std::fputs("sparsa: out of memory\n", stderr);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "sparsa: %s\n", error.what());
+    if (processes.speaks()) std::fprintf(stderr, "sparsa: %s\n", error.what());
   }
   return static_cast<int>(Exit::failed);
 }

@@ -32,6 +32,7 @@ Json json_of(const Record& record) {
 }
 
 bool is_stdout(const std::filesystem::path& path) {
+  if (path == "/dev/stdout") return true;  // Under mpirun it seems a terminal, wherever it leads.
   struct stat file{};
   struct stat out{};
   return stat(path.c_str(), &file) == 0 && fstat(STDOUT_FILENO, &out) == 0 &&
