@@ -8,6 +8,9 @@ target_include_directories(sparsa_bench_support PUBLIC .)
 target_link_libraries(sparsa_bench_support PUBLIC sparsa::sparsa CLI11::CLI11 fmt::fmt)
 
 add_subdirectory(cpu)
+if(sparsa_mpi)
+  add_subdirectory(mpi)
+endif()
 
 if(sparsa_gpu STREQUAL cuda)
   add_library(sparsa_bench_cusparse STATIC support/difference.cu)

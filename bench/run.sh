@@ -45,6 +45,12 @@ else
   echo "skipped: the comparisons with cuSPARSE need CUDA and an NVIDIA GPU" >&2
 fi
 on_both_sets "$build/bench/bench_cpu"
+if [[ -x $build/bench/bench_mpi ]]; then
+  generate "$suite-more" "$(dirname "$0")/matrices.py" --seed "$seed" "$suite"
+  for files in "$suite" "$data/matrices" "$suite-more/multigrid"; do
+    mpirun "$build/bench/bench_mpi" "$files"/*.*z || status=1
+  done
+fi
 
 in_python() {
   PYTHONPATH=$build/python "${PYTHON:-python3}" "$(dirname "$0")/python/$1" "${@:2}" || status=1
