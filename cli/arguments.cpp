@@ -162,7 +162,7 @@ void add_flags(CLI::App& command, Solve& job) {
                           "The method (default: chosen from the matrix)");
   add_tolerance(command, job.rtol, "The goal for |b - Ax| / |b| (default: 1e-8; 1e-5 in f32, c64)");
   add_number(command, "--max-iterations", job.max_iterations, 0, INT64_MAX,
-             "When to give up (default: 10 an unknown, from 1,000 to 100,000)");
+             "When a method gives up (default: 10 an unknown, from 1,000 to 100,000)");
   add_choice<Solve::Preconditioner>(command, "--preconditioner", job.preconditioner,
                                     preconditioner_names, "Default: jacobi, if the diagonal suits");
   add_number(command, "--block-size", job.block_size, 1, largest_jacobi_block,

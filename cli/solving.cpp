@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -18,12 +19,13 @@ bool diagonal_has_one_sign(const MatrixTraits& a) {
   return a.diagonal.positive == a.rows || a.diagonal.negative == a.rows;
 }
 
-/// The cheapest first. Each later one takes matrices that defeat those before it.
+/// Each later one takes matrices that defeat those before it: LSQR, for one, does not mind
+/// eigenvalues on all sides of zero.
 std::vector<SolveMethod> methods_for(const MatrixTraits& a) {
   using enum SolveMethod;
   if (a.rows != a.cols) return {lsqr};
-  if (a.hermitian && diagonal_has_one_sign(a)) return {cg, gmres};
-  return {gmres, bicgstab};
+  if (a.hermitian && diagonal_has_one_sign(a)) return {cg, gmres, lsqr, bicgstab};
+  return {gmres, lsqr, bicgstab};
 }
 
 /// A preconditioner would change which of many solutions LSQR finds.
@@ -32,6 +34,25 @@ Solve::Preconditioner preconditioner_for(const MatrixTraits& a, SolveMethod meth
                      a.diagonal.invertible == a.rows &&
                      (method != SolveMethod::cg || diagonal_has_one_sign(a));
   return suits ? Solve::Preconditioner::jacobi : Solve::Preconditioner::none;
+}
+
+/// Also stops a method whose residual has not halved for long. CG is left alone, since nothing
+/// would do better, and BiCGSTAB often wanders for a while before it converges.
+SolveCallback until_stuck(SolveMethod method, SolveCallback progress) {
+  if (method == SolveMethod::cg) return progress;
+  const std::int64_t patience = method == SolveMethod::bicgstab ? 5000 : 500;
+  return [patience, progress = std::move(progress),
+          mark = SolveProgress{0, 1}](const SolveProgress& now) mutable {
+    if (progress) progress(now);
+    if (now.residual <= mark.residual / 2) mark = now;
+    return now.iterations - mark.iterations < patience;
+  };
+}
+
+bool leaves_hope(SolveMethod method, SolveStatus status) {
+  using enum SolveStatus;
+  return method == SolveMethod::cg ? status == indefinite || status == breakdown
+                                   : status != converged;
 }
 
 const char* explanation(SolveStatus status) {
@@ -84,24 +105,39 @@ Solving::Solving(const Solve& job, const MatrixTraits& traits)
       methods_(job.method ? std::vector{*job.method} : methods_for(traits)),
       preconditioner_(job.preconditioner.value_or(preconditioner_for(traits, methods_.front()))) {}
 
-void Solving::try_each(const std::function<SolveResult(SolveMethod)>& attempt) {
-  results_.clear();
+void Solving::try_each(double rtol, bool shows_progress, const Attempt& attempt) {
+  const bool has_choice = methods_.size() > 1;
+  const auto take = [&](SolveMethod method, bool may_give_way) {
+    SolveCallback callback = shows_progress ? progress_line(sparsa::name(method), rtol) : nullptr;
+    if (may_give_way) callback = until_stuck(method, callback);
+    SolveResult got = attempt(method, callback);
+    // Nobody has asked for least squares.
+    if (has_choice && got.converged() && got.residual > rtol) got.status = SolveStatus::stagnated;
+    trials_.push_back({method, got});
+  };
+  trials_.clear();
   for (const SolveMethod method : methods_) {
-    using enum SolveStatus;
-    results_.push_back(attempt(method));
-    const SolveStatus status = result().status;
-    if (status != indefinite && status != breakdown && status != stagnated) return;
+    take(method, has_choice);
+    if (!has_choice || !leaves_hope(method, result().status)) return;
   }
+  // The one that came nearest runs again, to its own end.
+  const auto distance = [](const Trial& trial) {
+    return std::fmin(trial.result.residual, INFINITY);
+  };
+  take(std::ranges::min(trials_, {}, distance).method, false);
 }
 
 void Solving::add_to(Report& report) const {
-  const std::string method = sparsa::name(methods_[results_.size() - 1]);
+  const std::string method = sparsa::name(trials_.back().method);
   const std::string preconditioner = name(preconditioner_);
   std::string text = method;
   if (preconditioner_ != Solve::Preconditioner::none) text += " with " + preconditioner;
-  for (std::size_t k = 0; k + 1 < results_.size(); ++k) {
-    text += fmt::format("; {} came first: {}", sparsa::name(methods_[k]),
-                        sparsa::name(results_[k].status));
+  const char* separator = "; also tried ";
+  for (const Trial& trial : trials_) {
+    if (trial.method == trials_.back().method) continue;
+    const SolveStatus status = trial.result.status;
+    text += fmt::format("{}{} ({})", std::exchange(separator, ", "), sparsa::name(trial.method),
+                        status == SolveStatus::stopped ? "too slow" : sparsa::name(status));
   }
   report.add("method", text, {{"method", method}, {"preconditioner", preconditioner}});
   add_status(report, result().status, result().iterations);

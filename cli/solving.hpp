@@ -77,22 +77,30 @@ class Solving {
       const bool by_blocks = preconditioner_ == Solve::Preconditioner::block_jacobi;
       options.preconditioner = make_jacobi(by_blocks ? job_.block_size : 1);
     }
-    try_each([&](SolveMethod method) {
-      if (shows_progress) options.callback = progress_line(sparsa::name(method), options.rtol);
-      return attempt(method, options);
+    try_each(options.rtol, shows_progress, [&](SolveMethod method, const SolveCallback& callback) {
+      SolveOptions<T> watched = options;
+      watched.callback = callback;
+      return attempt(method, watched);
     });
   }
 
-  const SolveResult& result() const { return results_.back(); }
+  const SolveResult& result() const { return trials_.back().result; }
   void add_to(Report& report) const;
 
  private:
-  void try_each(const std::function<SolveResult(SolveMethod)>& attempt);
+  using Attempt = std::function<SolveResult(SolveMethod, const SolveCallback&)>;
+
+  struct Trial {
+    SolveMethod method;
+    SolveResult result;
+  };
+
+  void try_each(double rtol, bool shows_progress, const Attempt& attempt);
 
   const Solve& job_;
   std::vector<SolveMethod> methods_;
   Solve::Preconditioner preconditioner_;
-  std::vector<SolveResult> results_;
+  std::vector<Trial> trials_;
 };
 
 }  // namespace sparsa::cli

@@ -60,3 +60,12 @@ def dense(a):
 def assert_equal(actual, expected):
     assert actual.shape == expected.shape
     np.testing.assert_array_equal(dense(actual), dense(expected))
+
+
+def real_matrices(*names):
+    rows = rows_of("matrices/INDEX.tsv", "name")
+    return pytest.mark.parametrize("row", [row for row in rows if row.id in (None, *names)])
+
+
+def file_of(row):
+    return DATA / "matrices" / f"{row['name']}.mtx.xz"

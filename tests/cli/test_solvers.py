@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 import scipy.sparse.linalg as spla
-from matrices import DATA, load, random_dense, random_sparse, rows_of, save
+from matrices import file_of, load, random_dense, random_sparse, real_matrices, save
 
 
 def path_laplacian(size):
@@ -30,15 +30,6 @@ def unconverged(sparsa, *arguments):
     assert (done.returncode, report["converged"]) == (3, False)
     assert done.stderr.startswith("sparsa: not converged: ")
     return report
-
-
-def real_matrices(*names):
-    rows = rows_of("matrices/INDEX.tsv", "name")
-    return pytest.mark.parametrize("row", [row for row in rows if row.id in (None, *names)])
-
-
-def file_of(row):
-    return DATA / "matrices" / f"{row['name']}.mtx.xz"
 
 
 @pytest.mark.parametrize("method", ["cg", "gmres", "bicgstab", "lsqr"])
@@ -77,6 +68,14 @@ def test_the_method_follows_the_matrix(sparsa, rows, method, preconditioner):
     np.testing.assert_allclose(load("x.npy"), expected, atol=1e-7)
 
 
+def test_a_method_that_is_stuck_gives_way(sparsa):
+    """The eigenvalues are on a circle around zero, where GMRES gains nothing before a restart."""
+    shift = sp.csr_array(np.roll(np.eye(100), 1, axis=1))
+    text = sparsa("solve", save("a.mtx", shift), save("b.npy", np.eye(100)[0]), "-o", "x.npy")
+    assert "lsqr; also tried gmres (stagnated)" in text
+    np.testing.assert_allclose(load("x.npy"), np.eye(100)[1], atol=1e-12)
+
+
 def test_the_flags_reach_the_solver(sparsa):
     solve = ["solve", save("a.mtx", path_laplacian(60))]
 
@@ -96,7 +95,7 @@ def test_the_flags_reach_the_solver(sparsa):
 
 def test_trouble_exits_with_3(sparsa):
     singular = save("a.mtx", sp.csr_array([[1.0, 1.0], [0.0, 0.0]]))
-    assert unconverged(sparsa, "solve", singular)["residual"] > 0.7
+    assert unconverged(sparsa, "solve", singular)["residual"] == pytest.approx(0.5**0.5)
     poisoned = save("a.npz", sp.diags_array([1.0, np.nan], format="csr"))
     assert unconverged(sparsa, "solve", poisoned)["status"] == "not_finite"
     long = save("a.npz", path_laplacian(500))
@@ -146,7 +145,7 @@ def test_eigs_asks_no_more_of_a_small_matrix_than_it_has(sparsa):
     assert re.search(r"eigenvalue 2 +1 +residual", sparsa("eigs", name))
 
 
-@real_matrices("shallow_water1", "bcsstk16", "poisson3Da", "wang4")
+@real_matrices("shallow_water1", "bcsstk16", "poisson3Da", "wang4", "conf6_0-4x4-30")
 def test_solve_on_real_matrices(sparsa, device, row):
     a = load(file_of(row))
     expected = random_dense(a.shape[1], a.dtype)
