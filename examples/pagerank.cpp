@@ -14,7 +14,7 @@ using namespace sparsa;
 namespace {
 
 Csr<double> kronecker_graph() {
-  const Coo<double> seed(3, 3, {0, 0, 0, 1, 1}, {0, 1, 2, 0, 2}, {1, 1, 1, 1, 1});
+  const Coo<double> seed(3, 3, {0, 0, 1, 1, 2}, {0, 1, 0, 2, 0}, {1, 1, 1, 1, 1});
   Csr<double> graph = identity<double>(1);
   for (int power = 0; power < 7; ++power) graph = kron(graph, seed);
   return graph;
