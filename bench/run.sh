@@ -30,6 +30,7 @@ on_both_sets() {
   "$1" "$suite"/*.npz && "$1" "$data"/matrices/*.mtx.xz || status=1
 }
 
+solvers=("${PYTHON:-python3}" "$(dirname "$0")/solvers.py" "$build/sparsa")
 spgemm=$build/bench/bench_spgemm
 if [[ -x $spgemm && $("$build/sparsa" devices) == *gpu:0* ]]; then
   on_both_sets "$spgemm"
@@ -41,10 +42,12 @@ if [[ -x $spgemm && $("$build/sparsa" devices) == *gpu:0* ]]; then
   "$spgemm" "$more"/kinds/*.npz || status=1
   "$spgemm" --table galerkin "$more"/multigrid/*.npz || status=1
   on_both_sets "$build/bench/bench_dense"
+  "${solvers[@]}" "$suite"/{grid2d,grid7,tet1,beam3}.npz || status=1
 else
   echo "skipped: the comparisons with cuSPARSE need CUDA and an NVIDIA GPU" >&2
 fi
 on_both_sets "$build/bench/bench_cpu"
+"${solvers[@]}" --device cpu --repeats 1 "$suite"/{grid2d,tet1,beam3}.npz || status=1
 if [[ -x $build/bench/bench_mpi ]]; then
   generate "$suite-more" "$(dirname "$0")/matrices.py" --seed "$seed" "$suite"
   for files in "$suite" "$data/matrices" "$suite-more/multigrid"; do

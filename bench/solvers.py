@@ -7,7 +7,7 @@ time is that of `sparsa solve`, which includes `prepare`.
 """
 
 import argparse
-import importlib
+import importlib.util
 import json
 import statistics
 import subprocess
@@ -80,6 +80,9 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     peer = "CuPy" if options.device == "gpu" else "SciPy"
+    if importlib.util.find_spec(peer.lower()) is None:
+        print(f"skipped: the comparison with {peer} needs it in {sys.executable}", file=sys.stderr)
+        return
     version = importlib.import_module(peer.lower()).__version__
 
     print(f"\nSolvers on the {options.device.upper()}, to {RTOL}, beside {peer} {version}\n")
