@@ -9,10 +9,15 @@
 namespace sparsa::solvers {
 
 template <Value T>
+VectorView<T> column(DenseView<T> a, std::int64_t k) {
+  return {unchecked, a.rows(), a.data() + k * a.col_stride(), a.row_stride(), a.device()};
+}
+
+template <Value T>
 class Basis {
  public:
-  /// Has room for the vectors 0 to `last`.
-  Basis(Space<T>& space, std::int64_t rows, int last)
+  /// Has room for the vectors 0 to `last`, and combines them into `most_results` at once.
+  Basis(Space<T>& space, std::int64_t rows, int last, std::int64_t most_results = 1)
       : space_(space),
         rows_(rows),
         last_(last),
@@ -20,7 +25,7 @@ class Basis {
                                          last + std::int64_t{1}, space.device(),
                                          Layout::col_major)),
         records_(last + std::int64_t{1}, 2 * (last + std::int64_t{1}), space.device()),
-        weights_(last, space.device()) {}
+        weights_(last * most_results, space.device()) {}
 
   VectorView<T> operator[](int j) {
     return {unchecked, rows_, storage_.data() + j * storage_.rows(), 1, space_.device()};
@@ -59,10 +64,14 @@ class Basis {
     return {row, second_pass, std::sqrt(row[j].real()), std::sqrt(second_pass[last_].real())};
   }
 
-  /// y = alpha * (the first vectors times their weights) + beta * y.
-  void combine(double alpha, std::span<const Scalar> weights, double beta, VectorView<T> y) {
+  /// y = alpha * (the first vectors times their weights) + beta * y. `weights` has one run of equal
+  /// length for each column of y.
+  void combine(double alpha, std::span<const Scalar> weights, double beta, DenseView<T> y) {
     copy(weights.data(), Device::cpu(), weights_.data(), weights_.device(), std::ssize(weights));
-    space_.combine(alpha, columns(0, static_cast<int>(weights.size())), weights_.data(), beta, y);
+    const auto count = static_cast<int>(std::ssize(weights) / y.cols());
+    for (std::int64_t k = 0; k < y.cols(); ++k) {
+      space_.combine(alpha, columns(0, count), weights_.data() + k * count, beta, column(y, k));
+    }
   }
 
  private:

@@ -153,15 +153,13 @@ class Lanczos {
     return true;
   }
 
-  VectorView<T> column(Dense<T>& a, int k) const {
-    return {unchecked, a.rows(), a.data() + k * a.rows(), 1, a.device()};
-  }
-
+  /// In the first columns of `target`.
   void form_ritz_vectors(Dense<T>& target, int count) {
-    for (int k = 0; k < count; ++k) {
-      std::ranges::copy(ritz_.vector(k), weights_.begin());
-      basis_.combine(1, std::span(weights_).first(size_), 0, column(target, k));
-    }
+    auto end = weights_.begin();
+    for (int k = 0; k < count; ++k) end = std::ranges::copy(ritz_.vector(k), end).out;
+    basis_.combine(
+        1, {weights_.begin(), end}, 0,
+        {unchecked, target.rows(), count, target.data(), 1, target.rows(), target.device()});
   }
 
   /// Makes the first Ritz vectors the basis, each coupled to the vector that comes next.
@@ -169,7 +167,7 @@ class Lanczos {
     form_ritz_vectors(spare_, count);
     ritz_.clear();
     for (int k = 0; k < count; ++k) {
-      space_.run(Step<T>().set(basis_[k], {{1, column(spare_, k)}}));
+      space_.run(Step<T>().set(basis_[k], {{1, column(spare_.view(), k)}}));
       ritz_(k, k) = ritz_.value(k);
       ritz_(count, k) = coupling_ * ritz_.vector(k).back();
     }
@@ -198,7 +196,7 @@ class Lanczos {
     form_ritz_vectors(pairs.vectors, count_);
     const VectorView<T> r = basis_[0];
     for (int k = 0; k < count_; ++k) {
-      const VectorView<T> v = column(pairs.vectors, k);
+      const VectorView<T> v = column(pairs.vectors.view(), k);
       space_.normalize(v);
       a_.apply(v, r);
       space_.run(Step<T>().set(r, {{1, r}, {-ritz_.value(k), v}}));
@@ -222,10 +220,10 @@ class Lanczos {
   const int most_kept_ = std::min(count_ + 1 + (capacity_ - count_) / 3, capacity_);
 
   Space<T> space_{a_.device(), parts_.sum};
-  Basis<T> basis_{space_, a_.rows(), capacity_};
+  Basis<T> basis_{space_, a_.rows(), capacity_, most_kept_};
   Dense<T> spare_ = Dense<T>::uninitialized(a_.rows(), most_kept_, a_.device(), Layout::col_major);
   RitzProblem ritz_{capacity_ + 1, options_.which};
-  std::vector<Scalar> weights_ = std::vector<Scalar>(capacity_);
+  std::vector<Scalar> weights_ = std::vector<Scalar>(std::int64_t{capacity_} * most_kept_);
   std::vector<T> random_ = std::vector<T>(a_.rows());
   std::vector<double> found_;  ///< The values that the last search ended with.
 

@@ -71,7 +71,8 @@ struct Tile {
     return x;
   }
 
-  __device__ Elements<V> load_column(Strided<const V> basis, std::int64_t col, std::int64_t cols) const {
+  __device__ Elements<V> load_column(Strided<const V> basis, std::int64_t col,
+                                     std::int64_t cols) const {
     return load(basis.data + col * basis.col_stride, 1, col < cols);
   }
 
@@ -210,7 +211,8 @@ __global__ void __launch_bounds__(threads, blocks_on_a_multiprocessor)
     for (std::int64_t first = 0; first < job.cols; first += at_once) {
       Elements<V> columns[at_once];
 #pragma unroll
-      for (int j = 0; j < at_once; ++j) columns[j] = tile.load_column(job.basis, first + j, job.cols);
+      for (int j = 0; j < at_once; ++j)
+        columns[j] = tile.load_column(job.basis, first + j, job.cols);
 #pragma unroll
       for (int j = 0; j < at_once; ++j) {
         const Complex<double> weight = first + j < job.cols ? weights[first + j] : 0;
