@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <iostream>
 #include <span>
 
@@ -69,7 +70,8 @@ void add_tolerance(CLI::App& command, std::optional<double>& target, const char*
   const auto set = [&target](const std::string& word) {
     double number = -1;
     const char* const last = word.data() + word.size();
-    if (std::from_chars(word.data(), last, number).ptr != last || !(number >= 0 && number <= 1)) {
+    const bool is_number = std::from_chars(word.data(), last, number).ptr == last;
+    if (!is_number || std::isnan(number) || number < 0 || number > 1) {
       throw CLI::ValidationError("--rtol", word + " is not a number from 0 to 1");
     }
     target = number;

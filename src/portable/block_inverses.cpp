@@ -40,7 +40,7 @@ SPARSA_HOST_DEVICE bool invert(Strided<V> a, int size, int* pivots) {
   bool finite = true;
   for (int i = 0; i < size; ++i) {
     for (int k = size - 1; k >= 0; --k) exchange(a(i, k), a(i, pivots[k]));
-    for (int j = 0; j < size; ++j) finite = finite && a(i, j) - a(i, j) == V(0);
+    for (int j = 0; j < size; ++j) finite = finite && V(0) * a(i, j) == V(0);
   }
   return finite;
 }
