@@ -7,7 +7,8 @@ function(sparsa_add_example source)
   add_executable(example_${name} ${source})
   target_link_libraries(example_${name} PRIVATE sparsa::sparsa ${ARGN})
   add_test(NAME example.${name} COMMAND example_${name})
-  set_tests_properties(example.${name} PROPERTIES SKIP_RETURN_CODE 77)
+  set_tests_properties(example.${name} PROPERTIES SKIP_RETURN_CODE 77
+                       ENVIRONMENT OMP_WAIT_POLICY=passive)
 endfunction()
 
 sparsa_add_example(eigen.cpp Eigen3::Eigen)

@@ -1,9 +1,11 @@
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-# Runs the pytest arguments that follow against the target `program`.
+# Runs the pytest arguments that follow against the target `program`. Tests share the cores, so
+# threads must not spin while they wait.
 function(add_program_test name program)
   add_test(NAME ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
            COMMAND ${CMAKE_COMMAND} -E env SPARSA_PROGRAM=$<TARGET_FILE:${program}>
+                   OMP_WAIT_POLICY=passive
                    ${Python3_EXECUTABLE} -B -m pytest -q -rs -p no:cacheprovider ${ARGN})
   # A run in which every test skipped has no "passed" in its summary.
   set_tests_properties(${name} PROPERTIES LABELS cli SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped")
