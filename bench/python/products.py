@@ -9,6 +9,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -63,14 +64,19 @@ class Race:
         if "PyTorch" in self.vectors:
             self.entrants["PyTorch"] = self.ours.to_torch(), self.vectors["PyTorch"]
 
-    def time(self, a: Any, b: Any) -> float:
+    def measure(self, a: Any, b: Any) -> float:
         return median_time(self.device, lambda: a @ b)
 
     def squares(self) -> Times:
         times = {}
         for name, (a, x) in self.entrants.items():
-            check((a @ a) @ x, self.aax)
-            times[name] = self.time(a, a)
+            start = time.perf_counter()
+            c = a @ a
+            first = 1e3 * (time.perf_counter() - start)
+            check(c @ x, self.aax)
+            del c
+            is_slow_and_needs_no_warm_up = name == "SciPy" and first > 500
+            times[name] = first if is_slow_and_needs_no_warm_up else self.measure(a, a)
             self.release_memory()
         return {"C++": time_in_cpp(self.device, self.files[:1], times["sparsa"]), **times}
 
@@ -80,7 +86,7 @@ class Race:
         times = {}
         for name, (a, x) in (self.entrants | ours).items():
             check(a @ x, self.ax)
-            times[name] = self.time(a, x)
+            times[name] = self.measure(a, x)
         return {"C++": time_in_cpp(self.device, self.files, times["sparsa"]), **times}
 
     def release_memory(self) -> None:
@@ -94,7 +100,7 @@ class Race:
 def rows(results: dict[str, Times]) -> Iterator[list[str]]:
     for name, times in results.items():
         yield [name, *map(figure, times.values())]
-    ratios = ([time / each["sparsa"] for time in each.values()] for each in results.values())
+    ratios = ([ms / each["sparsa"] for ms in each.values()] for each in results.values())
     means = map(statistics.geometric_mean, zip(*ratios, strict=True))
     yield ["over sparsa's, geometric mean", *map(figure, means)]
 
@@ -111,7 +117,7 @@ def main() -> None:
         small = sp.csr_array(np.eye(10) + np.eye(10, k=1) + np.eye(10, k=-1))
         race = Race(small, options.device, Path(folder))
         for title, times in (("A @ A", race.squares()), ("A @ x", race.products_with_vectors())):
-            row = ["10 x 10", *(figure(1e3 * time) for time in times.values())]
+            row = ["10 x 10", *(figure(1e3 * ms) for ms in times.values())]
             print_table(f"A small {title} (µs)", ["Matrix", *times], [row])
 
         for path in options.matrices:

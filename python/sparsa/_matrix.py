@@ -21,6 +21,7 @@ from sparsa._sparse import (
     scaled,
     times_dense,
     times_elements,
+    times_plain_vector,
     typed,
 )
 from sparsa._types import (
@@ -231,9 +232,10 @@ class Matrix:
         return Matrix(found) if isinstance(found, _core.Matrix) else found
 
     def __matmul__(self, other: Sparse | Dense) -> Any:
-        if type(other) in _always_dense:
-            return times_dense(self._core, operand(other))
-        return self._product(other, from_left=False)
+        if type(other) not in _always_dense:
+            return self._product(other, from_left=False)
+        y = times_plain_vector(self._core, other)
+        return times_dense(self._core, operand(other)) if y is None else y
 
     def __rmatmul__(self, other: Sparse | Dense) -> Any:
         return self._product(other, from_left=True)

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+import numpy as np
 from numpy.typing import DTypeLike
 
 from sparsa import _core
+from sparsa._array import Array
 from sparsa._operands import Operand, Shape, output, vector
 from sparsa._types import (
     INT32,
@@ -96,6 +98,26 @@ def times_dense(
     x.done()
     result = y.done()
     return result if out is None else out
+
+
+def times_plain_vector(a: _core.Matrix, x: object) -> Dense | None:
+    """a @ x if x is a vector of NumPy or sparsa that fits as it is.
+
+    Loops make this call, and on a GPU it is often short enough for the general steps to show.
+    """
+    rows, cols = a.shape
+    if type(x) is Array:
+        elements = x._core
+        if elements.shape == (cols,) and (dtype := elements.dtype) is a.dtype:
+            y = _core.empty((rows,), dtype, elements.device, False)
+            _core.multiply(1 + 0j, a, elements, 0j, y)
+            return Array(y)
+    elif type(x) is np.ndarray and x.shape == (cols,) and x.dtype is a.dtype:
+        result = np.empty(rows, x.dtype)
+        if (factor := _core.view(x)) and (target := _core.writable_view(result)):
+            _core.multiply(1 + 0j, a, factor, 0j, target)
+            return result
+    return None
 
 
 def plus_dense(alpha: int, a: _core.Matrix, beta: int, x: Operand) -> Dense:

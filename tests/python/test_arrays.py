@@ -36,6 +36,10 @@ def test_arrays_in_give_arrays_out(device):
         for y in (A @ x, A.toarray(like=x), A.sum(0, like=x), x.T @ A.T):
             assert (type(y), y.device) == (sparsa.Array, place)
         assert_same(A @ x, a @ elements((4, 2)))
+        for dtype in ("float64", "float32", "complex128"):
+            y = A @ sparsa.asarray(elements((4,), dtype), place)
+            assert (type(y), y.device) == (sparsa.Array, place)
+            assert_same(y, a @ elements((4,), dtype))
 
 
 def test_writing(device):
