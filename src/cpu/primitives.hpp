@@ -15,11 +15,14 @@
 
 namespace sparsa::cpu {
 
-/// How many equal parts `count` light steps are worth splitting into.
+/// How many equal parts `count` light steps are worth splitting into. The team comes as a whole, so
+/// once it is called, another thread costs next to nothing.
 inline int part_count(std::int64_t count) {
-  constexpr std::int64_t steps_to_pay_for_a_thread = 1 << 14;
+  constexpr std::int64_t steps_to_pay_for_the_team = 1 << 15;
+  constexpr std::int64_t steps_to_pay_for_a_thread = 1 << 11;
+  if (count < steps_to_pay_for_the_team) return 1;
   return static_cast<int>(
-      std::clamp<std::int64_t>(count / steps_to_pay_for_a_thread, 1, omp_get_max_threads()));
+      lesser<std::int64_t>(count / steps_to_pay_for_a_thread, omp_get_max_threads()));
 }
 
 /// Calls `body(part, first, last)` for each of `parts` equal slices of [0, count), in parallel. The
