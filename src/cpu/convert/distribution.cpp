@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <bitset>
 
 #include "core/instantiate.hpp"
+#include "cpu/locality.hpp"
 #include "cpu/primitives.hpp"
 
 namespace sparsa::cpu {
@@ -12,28 +12,33 @@ namespace {
 
 using std::int64_t;
 
-/// Whether a stretch of the keys touches few enough cache lines, judging by a few stretches.
+/// Whether the keys can go straight to their places, judging by a few stretches. They cannot if a
+/// stretch touches more lines than the cache keeps, or if threads would fight over the lines.
 template <Index I>
-bool keys_are_local(const I* keys, I count, I limit) {
+bool keys_are_local(const I* keys, I count, I limit, int parts) {
   constexpr int64_t cached_keys = 1 << 13;
   constexpr int64_t cached_entries = 1 << 16;
-  if (limit <= cached_keys || count <= cached_entries) return true;
+  constexpr int64_t entries_on_lines_of_their_own = 64;
+  const bool cached = limit <= cached_keys || count <= cached_entries;
+  const bool apart = parts == 1 || count / parts / limit >= entries_on_lines_of_their_own;
+  if (cached && apart) return true;
 
   constexpr int64_t stretches = 4;
   constexpr int64_t stretch = 2048;
   std::size_t lines = 0;
+  Touched by_any;
   for (int64_t s = 0; s < stretches; ++s) {
-    std::bitset<1 << 15> seen;
     const I* const first = keys + count / stretches * s + count / (2 * stretches);
-    for (int64_t k = 0; k < stretch; ++k) seen[first[k] / 8 % seen.size()] = true;
-    lines += seen.count();
+    const Touched touched = touched_by(first, stretch, 8);
+    lines += touched.count();
+    by_any |= touched;
   }
-  return lines < stretches * stretch / 2;
+  return (cached || lines < stretches * stretch / 2) && (apart || 4 * by_any.count() > 3 * lines);
 }
 
 /// Buckets that fit the cache, but not so many that writing to all of them at once overflows it.
-int bucket_shift(int64_t count, int64_t limit) {
-  const int64_t buckets = std::clamp<int64_t>(count >> 13, 1, 1024);
+int bucket_shift(int64_t count, int64_t limit, int parts) {
+  const int64_t buckets = std::min<int64_t>(std::max<int64_t>(count >> 13, 4 * parts), 1024);
   return std::clamp<int>(std::bit_width(static_cast<std::uint64_t>(limit / buckets)), 1, 16);
 }
 
@@ -65,7 +70,7 @@ Distribution<I>::Distribution(const I* keys, I count, I limit) {
 template <Index I>
 void Distribution<I>::choose_buckets(const I* keys, I count, I limit) {
   const int parts = part_count(count);
-  if (keys_are_local(keys, count, limit)) {
+  if (keys_are_local(keys, count, limit, parts)) {
     cursors_.assign(parts, {nullptr, 0, limit});
     const auto affordable = [&] {
       int64_t counters = 0;
@@ -84,7 +89,7 @@ void Distribution<I>::choose_buckets(const I* keys, I count, I limit) {
     });
     if (affordable()) return;
   }
-  shift_ = bucket_shift(count, limit);
+  shift_ = bucket_shift(count, limit, parts);
   cursors_.assign(parts, {nullptr, 0, ((limit - 1) >> shift_) + 1});
 }
 
