@@ -81,7 +81,12 @@ add_library(sparsa_host OBJECT
   cpu/convert/distribution.cpp
   cpu/convert/sort_rows.cpp
   cpu/multiply/add_transposed.cpp
+  cpu/multiply/layout.cpp
   cpu/multiply/multiply.cpp
+  cpu/multiply/slices.cpp
+  cpu/multiply/slicing.cpp
+  cpu/multiply/tiles.cpp
+  cpu/multiply/vector.cpp
   cpu/partial/masked.cpp
   cpu/partial/sampled.cpp
   cpu/partial/top_k.cpp
@@ -102,6 +107,9 @@ target_link_libraries(sparsa_host PRIVATE sparsa_internal OpenMP::OpenMP_CXX fmt
 set_source_files_properties(cpu/spgemm/rows.cpp PROPERTIES COMPILE_OPTIONS
                             "-ffp-contract=off;-Wno-psabi")
 
+# These spell out their vectors and their unrolling. -O3 would only add to them.
+set_source_files_properties(cpu/multiply/slices.cpp cpu/multiply/tiles.cpp cpu/multiply/vector.cpp
+  PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contract=fast;-Wno-psabi;-Wno-ignored-attributes")
 set_source_files_properties(io/matrix_market/plain_lines.cpp PROPERTIES COMPILE_OPTIONS -Wno-psabi)
 
 add_subdirectory(gpu)

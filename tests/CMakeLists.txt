@@ -20,6 +20,7 @@ add_library(sparsa_test_cases OBJECT
   multiply/blocks_test.cpp
   multiply/check_multiply.cpp
   multiply/contracts_test.cpp
+  multiply/cpu_test.cpp
   multiply/prepared_test.cpp
   multiply/properties_test.cpp
 

@@ -32,4 +32,14 @@ std::size_t available_memory() {
   return kibibytes ? std::stoull(*kibibytes) * 1024 : total_memory();
 }
 
+std::int64_t last_level_cache() {
+  // For an AMD processor, sysconf adds up caches that no core shares.
+  static const std::int64_t bytes = [] {
+    std::int64_t kibibytes = 32 << 10;
+    std::ifstream("/sys/devices/system/cpu/cpu0/cache/index3/size") >> kibibytes;
+    return kibibytes * 1024;
+  }();
+  return bytes;
+}
+
 }  // namespace sparsa::cpu

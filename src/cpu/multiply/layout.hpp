@@ -8,10 +8,9 @@
 
 namespace sparsa::cpu {
 
-/// The CPU reads plain rows in either direction.
+/// Slices for a real matrix of scalars. Others move few index bytes as they are.
 template <class V, Index I>
-std::unique_ptr<VectorLayout<Backend, V, I>> choose_layout(Backend, const BlockRows<V, I>&) {
-  return nullptr;
-}
+std::unique_ptr<VectorLayout<Backend, V, I>> choose_layout(Backend backend,
+                                                           const BlockRows<V, I>& a);
 
 }  // namespace sparsa::cpu
