@@ -93,6 +93,24 @@ TEST(SpgemmOnCpu, ShortRowsWithMoreResultsThanTheFirstPassCanKeep) {
   }
 }
 
+TEST(SpgemmOnCpu, CrowdedRowsGiveTheSameBitsAsInAWiderMatrix) {
+  Generator make;
+  // More results than the first pass can keep, and crowded rows that twins follow.
+  const Reference left = block_diagonal({make.scattered(700, 60, {10, 20}), make.full(3, 9)});
+  const auto a = upload(left, cpu);
+  for (const std::int64_t cols : {1000, 5001}) {
+    Reference b = rounded<double>(make.scattered(69, cols, {40, 60}));
+    const Reference narrow = download(a * upload(b, cpu));
+    EXPECT_TRUE(is_product(narrow, rounded<double>(left), b, epsilon<double>));
+    b.cols = 1 << 20;
+    for_each_instruction_set([&] {
+      Reference wide = download(a * upload(b, cpu));
+      wide.cols = cols;
+      EXPECT_TRUE(same(wide, narrow));
+    });
+  }
+}
+
 TEST(SpgemmOnCpu, TwinRowsTooLongToShareLanes) {
   Generator make;
   check_product(make.full(3, 6), make.scattered(6, 200'000, {12'000, 16'000}), cpu);

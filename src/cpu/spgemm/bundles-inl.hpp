@@ -12,8 +12,8 @@ struct Bundle {
   RowKind likeness;  ///< The kind of the others, if there are any.
 };
 
-/// Calls `on_batch(first, last)` for stretches of unlike rows with few products, and
-/// `on_bundle(bundle)` for all other rows, in order.
+/// Calls `on_batch(first, last, kind)` for stretches of unlike rows with few products and for a
+/// crowded row on its own, and `on_bundle(bundle)` for all other rows, in order.
 template <Index I, class OnBatch, class OnBundle>
 HWY_INLINE void for_each_stretch(const Schedule<I>& schedule, std::int64_t task, OnBatch on_batch,
                                  OnBundle on_bundle) {
@@ -27,9 +27,10 @@ HWY_INLINE void for_each_stretch(const Schedule<I>& schedule, std::int64_t task,
   for (I row = schedule.task_rows[task], rows = 0; row < last; row += rows) {
     rows = 0;
     while (rows < batch_rows && kind(row + rows) == RowKind::few) ++rows;
+    if (kind(row) == RowKind::crowded) rows = 1;
     if (rows > 0 && follows(row + rows)) --rows;
     if (rows > 0) {
-      on_batch(row, row + rows);
+      on_batch(row, row + rows, kind(row));
       continue;
     }
     rows = 1;

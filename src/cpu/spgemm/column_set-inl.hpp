@@ -13,6 +13,28 @@
 HWY_BEFORE_NAMESPACE();
 namespace sparsa::cpu::HWY_NAMESPACE {
 
+/// Moves the lanes that the mask keeps to the front. For Highway 1.0's own `Compress`, g++ copies a
+/// table of a kilobyte at every call, unless the processor has an instruction for it.
+template <Index I, class D>
+HWY_INLINE hn::Vec<D> compress(D d, hn::Vec<D> vector, hn::Mask<D> keep) {
+  constexpr std::size_t lanes = hn::MaxLanes(D());
+  if constexpr (HWY_TARGET == HWY_AVX3 || lanes > 8) {
+    return hn::Compress(vector, keep);
+  } else {
+    static constexpr auto kept_lanes = [] {
+      std::array<std::array<I, lanes>, 1 << lanes> table{};
+      for (unsigned mask = 0; mask < table.size(); ++mask) {
+        for (unsigned rest = mask, k = 0; rest != 0; rest &= rest - 1)
+          table[mask][k++] = std::countr_zero(rest);
+      }
+      return table;
+    }();
+    std::array<std::uint8_t, 8> mask;
+    hn::StoreMaskBits(d, keep, mask.data());
+    return hn::TableLookupLanes(vector, hn::SetTableIndices(d, kept_lanes[mask[0]].data()));
+  }
+}
+
 /// Gives the place of a column in its row.
 template <Index I>
 struct PlaceByBits {
@@ -109,7 +131,7 @@ class ColumnSet {
     for (const I* logged = log_.data(); logged < log_end; logged += hn::Lanes(d)) {
       const auto words = hn::LoadU(d, logged);
       const auto is_new = hn::Gt(words, hn::Set(d, -1));
-      hn::StoreU(hn::Compress(words, is_new), d, next);
+      hn::StoreU(compress<I>(d, words, is_new), d, next);
       next += hn::CountTrue(d, is_new);
     }
     words_ = static_cast<I>(next - used_.data());

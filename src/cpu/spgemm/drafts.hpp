@@ -1,5 +1,6 @@
-// Counting a row with few products costs nearly as much as computing it. So the first pass computes
-// such rows in full and keeps them here, for the second to copy, as far as the room goes.
+// Counting a crowded row, or one with few products, costs nearly as much as computing it. So the
+// first pass computes such rows in full and keeps them here, for the second to copy, as far as the
+// room goes.
 #pragma once
 
 #include <algorithm>
@@ -27,7 +28,7 @@ class Drafts {
 
   /// Takes no more than `most_entries`.
   Drafts(const Schedule<I>& schedule, std::int64_t most_entries)
-      : share_(std::min(schedule.products_in_few, most_entries / schedule.threads())),
+      : share_(std::min(schedule.most_drafted, most_entries / schedule.threads())),
         columns_(share_ * schedule.threads(), Device::cpu()),
         values_(columns_.size(), Device::cpu()),
         tasks_(schedule.tasks()) {}

@@ -13,18 +13,6 @@ I count_words(const I* columns, I count) {
   return words;
 }
 
-/// Words an entry, from evenly spaced pairs of neighbours.
-template <Index I>
-double sample_words_per_entry(Pattern<I> b) {
-  const I samples = lesser<I>(b.nnz / 2, 512);
-  I words = 0;
-  for (I s = 0; s < samples; ++s) {
-    const I k = (b.nnz - 1) / samples * s;
-    words += word_of(b.indices[k]) != word_of(b.indices[k + 1]) ? 1 : 0;
-  }
-  return (words + 1.0) / (samples + 1.0);
-}
-
 /// Without a branch on where a word ends, which would be a poor guess in most matrices.
 template <Index I>
 void write_masks(const I* columns, I count, I* words, Word* bits) {
@@ -42,6 +30,17 @@ void write_masks(const I* columns, I count, I* words, Word* bits) {
 }
 
 }  // namespace
+
+template <Index I>
+double sample_words_per_entry(Pattern<I> b) {
+  const I samples = lesser<I>(b.nnz / 2, 512);
+  I words = 0;
+  for (I s = 0; s < samples; ++s) {
+    const I k = (b.nnz - 1) / samples * s;
+    words += word_of(b.indices[k]) != word_of(b.indices[k + 1]) ? 1 : 0;
+  }
+  return (words + 1.0) / (samples + 1.0);
+}
 
 template <Index I>
 RowMasks<I> RowMasks<I>::if_worthwhile(Pattern<I> b, std::int64_t products) {
@@ -67,7 +66,9 @@ RowMasks<I> RowMasks<I>::if_worthwhile(Pattern<I> b, std::int64_t products) {
   return masks;
 }
 
-#define SPARSA_INSTANTIATE(I) template struct RowMasks<I>;
+#define SPARSA_INSTANTIATE(I)  \
+  template struct RowMasks<I>; \
+  template double sample_words_per_entry(Pattern<I>);
 SPARSA_FOR_EACH_INDEX(SPARSA_INSTANTIATE)
 
 }  // namespace sparsa::cpu

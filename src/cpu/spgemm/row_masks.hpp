@@ -22,6 +22,10 @@ constexpr Word bit_of(I column) {
   return Word{1} << (column & 63);
 }
 
+/// Words an entry, from evenly spaced pairs of neighbours.
+template <Index I>
+double sample_words_per_entry(Pattern<I> b);
+
 template <Index I>
 struct RowMasks {
   /// Empty unless the masks are enough fewer than the entries to pay off over `products`.

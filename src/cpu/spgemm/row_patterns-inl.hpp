@@ -16,6 +16,8 @@ class RowPatterns {
   /// Made on first use, as most matrices with short rows never need one.
   ColumnSet<I>& set() { return set_ ? *set_ : set_.emplace(terms_.b.cols); }
 
+  ColumnMarks<I>& marks() { return marks_ ? *marks_ : marks_.emplace(terms_.b.cols); }
+
   /// Puts the row's columns into the set.
   HWY_NOINLINE void mark(I row) {
     if (masks_ == nullptr) {
@@ -43,6 +45,9 @@ class RowPatterns {
         return;
       case RowKind::few:
         return few_.count(terms_, row, row + 1, length);
+      case RowKind::crowded:
+        *length = marks_of(row).take_count();
+        return;
       case RowKind::many:
         mark(row);
         *length = set_->take_count();
@@ -50,6 +55,10 @@ class RowPatterns {
       default:
         *length = length[-1];
     }
+  }
+
+  HWY_INLINE void count_batch(I first, I last, RowKind kind, I* lengths) {
+    kind == RowKind::few ? few_.count(terms_, first, last, lengths) : count(first, kind, lengths);
   }
 
   /// The columns of the row before lie just ahead of `columns`.
@@ -61,6 +70,9 @@ class RowPatterns {
         return;
       case RowKind::few:
         return few_.write_columns(terms_, row, columns);
+      case RowKind::crowded:
+        std::ranges::copy(marks_of(row).take_columns(), columns);
+        return;
       case RowKind::many:
         mark(row);
         return set_->take_columns(columns);
@@ -74,24 +86,39 @@ class RowPatterns {
   }
 
  private:
-  /// Calls `step(insert, q)` for each entry q that the row selects from B.
+  /// Calls `step(q)` for each entry q that the row selects from B, but for those of twins.
+  template <class Step, class... Elements>
+  HWY_INLINE static void for_each_selected(const Terms<I> terms, I row, Step step,
+                                           const Elements*... also_read) {
+    const I first = terms.a.offsets[row];
+    for (I p = first, end = terms.a.offsets[row + 1]; p < end; ++p) {
+      if (terms.repeats(p) && p > first) continue;
+      terms.prefetch(p, terms.b.indices, also_read...);
+      const I* const bounds = terms.b.offsets + terms.a.indices[p];
+      for (std::ptrdiff_t q = bounds[0], last = bounds[1]; q < last; ++q) step(q);
+    }
+  }
+
   template <class Step, class... Elements>
   HWY_INLINE void mark_with(const Terms<I> terms, I row, Step step, const Elements*... also_read) {
     set().insert_all([&](auto insert) {
-      const I first = terms.a.offsets[row];
-      for (I p = first, end = terms.a.offsets[row + 1]; p < end; ++p) {
-        if (terms.repeats(p) && p > first) continue;
-        terms.prefetch(p, terms.b.indices, also_read...);
-        const I* const bounds = terms.b.offsets + terms.a.indices[p];
-        for (std::ptrdiff_t q = bounds[0], last = bounds[1]; q < last; ++q) step(insert, q);
-      }
+      for_each_selected(terms, row, [&](std::ptrdiff_t q) { step(insert, q); }, also_read...);
     });
+  }
+
+  HWY_NOINLINE ColumnMarks<I>& marks_of(I row) {
+    for_each_selected(terms_, row,
+                      [used = marks().data(), columns = terms_.b.indices](std::ptrdiff_t q) {
+                        used[columns[q]] = ColumnMarks<I>::Mark::used;
+                      });
+    return *marks_;
   }
 
   Terms<I> terms_;
   const RowMasks<I>* masks_;
   FewProducts<I> few_;
   std::optional<ColumnSet<I>> set_;
+  std::optional<ColumnMarks<I>> marks_;
 };
 
 }  // namespace sparsa::cpu::HWY_NAMESPACE

@@ -18,12 +18,13 @@ class PlaceTable {
     std::size_t operator()(I column) const { return places[static_cast<std::uint16_t>(column)]; }
   };
 
-  explicit PlaceTable(I columns) : places_(lesser<I>(columns, size), Device::cpu()) {}
+  explicit PlaceTable(I columns) : size_(lesser<I>(columns, size)) {}
 
   /// False if two of the columns share their low bits.
   HWY_INLINE bool assign(const I* columns, I length) {
     const bool spans_table = columns[length - 1] - columns[0] >= size;
     if (spans_table && length > longest_likely_to_fit) return false;
+    if (places_.empty()) places_ = {size_, Device::cpu()};
     std::uint16_t* const places = places_.data();
     for (I k = 0; k < length; ++k) places[static_cast<std::uint16_t>(columns[k])] = k;
     if (!spans_table) return true;
@@ -38,7 +39,8 @@ class PlaceTable {
   static constexpr I size = 1 << 16;
   static constexpr I longest_likely_to_fit = 2048;
 
-  Buffer<std::uint16_t> places_;
+  I size_;
+  Buffer<std::uint16_t> places_;  // Made on first use.
 };
 
 template <class V, Index I>
@@ -50,7 +52,18 @@ class RowValues {
         b_row_length_(ceil_div(factors.b.nnz, factors.b.rows)),
         too_wide_(factors.too_wide),
         patterns_(patterns),
-        table_(factors.b.cols) {}
+        table_(factors.b.cols),
+        full_width_(factors, values) {}
+
+  /// Writes the lengths of the rows, and their entries if `room` holds them. Returns their number.
+  HWY_INLINE I write_batch(I first, I last, RowKind kind, I* columns, V* sums, std::int64_t room,
+                           I* lengths) {
+    if (kind == RowKind::crowded) {
+      return *lengths = full_width_.write_entries(first, patterns_.marks(), columns, sums, room);
+    }
+    return patterns_.few().write_entries(
+        terms_, first, last, Values<V>{one_row_.a, one_row_.b, sums}, columns, room, lengths);
+  }
 
   /// Each row of the bundle has `length` columns and sums, which follow those of the row before.
   HWY_INLINE void write_entries(Bundle<I> bundle, I* columns, V* sums, I length) {
@@ -108,6 +121,9 @@ class RowValues {
   }
 
   HWY_NOINLINE void sum_alone(I row, const I* columns, V* sums, I length) {
+    constexpr I columns_in_the_first_cache = (32 << 10) / sizeof(V);
+    if (terms_.b.cols <= columns_in_the_first_cache)
+      return full_width_.write_values(row, {columns, columns + length}, sums);
     const auto sum_by = [&](auto place) { accumulate(terms_, row, one_row_, place, sums, length); };
     if (table_.assign(columns, length)) return sum_by(table_.lookup());
     if (!too_wide_) return patterns_.set().with_places_of(columns, length, sum_by);
@@ -134,6 +150,7 @@ class RowValues {
   bool too_wide_;
   RowPatterns<I>& patterns_;
   PlaceTable<I> table_;
+  FullWidthSums<V, I> full_width_;
   Buffer<Lanes<V>> lane_sums_;
 };
 

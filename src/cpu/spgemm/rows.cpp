@@ -10,11 +10,13 @@
 #include <hwy/foreach_target.h>
 
 // clang-format off
+#include "cpu/byte_bits-inl.hpp"
 #include "cpu/rank-inl.hpp"
 #include "cpu/spgemm/terms-inl.hpp"
 #include "cpu/spgemm/few_products-inl.hpp"
 #include "cpu/spgemm/column_set-inl.hpp"
 #include "cpu/spgemm/accumulate-inl.hpp"
+#include "cpu/spgemm/full_width-inl.hpp"
 #include "cpu/spgemm/bundles-inl.hpp"
 #include "cpu/spgemm/row_patterns-inl.hpp"
 #include "cpu/spgemm/row_values-inl.hpp"
@@ -38,10 +40,9 @@ std::int64_t count_task(const Schedule<I>& schedule, std::int64_t task, RowPatte
 
 template <Index I>
 void count_rows(const Factors<I>& factors, TaskQueue& queue, I* lengths, std::int64_t* task_sizes) {
-  const Terms<I> terms(factors);
   RowPatterns<I> patterns(factors);
-  const auto on_batch = [&](I first, I last) {
-    patterns.few().count(terms, first, last, lengths + first);
+  const auto on_batch = [&](I first, I last, RowKind kind) {
+    patterns.count_batch(first, last, kind, lengths + first);
   };
   while (const auto task = queue.next()) {
     task_sizes[*task] = count_task(*factors.schedule, *task, patterns, lengths, on_batch);
@@ -51,15 +52,14 @@ void count_rows(const Factors<I>& factors, TaskQueue& queue, I* lengths, std::in
 template <class V, Index I>
 void draft_rows(const Factors<I>& factors, TaskQueue& queue, I* lengths, std::int64_t* task_sizes,
                 Values<V> values, Drafts<V, I>& drafts) {
-  const Terms<I> terms(factors);
   RowPatterns<I> patterns(factors);
+  RowValues<V, I> sums(factors, values, patterns);
   auto room = drafts.take_room();
   bool full = false;
-  const auto on_batch = [&](I first, I last) {
-    if (full) return patterns.few().count(terms, first, last, lengths + first);
-    const int entries =
-        patterns.few().write_entries(terms, first, last, Values<V>{values.a, values.b, room.values},
-                                     room.columns, room.size, lengths + first);
+  const auto on_batch = [&](I first, I last, RowKind kind) {
+    if (full) return patterns.count_batch(first, last, kind, lengths + first);
+    const I entries =
+        sums.write_batch(first, last, kind, room.columns, room.values, room.size, lengths + first);
     full = entries > room.size;
     if (!full) room.drop_front(entries);
   };
@@ -73,22 +73,20 @@ void draft_rows(const Factors<I>& factors, TaskQueue& queue, I* lengths, std::in
 template <class V, Index I>
 void fill_rows(const Factors<I>& factors, TaskQueue& queue, const std::int64_t* task_starts,
                I* ends, I* indices, Values<V> values, Drafts<V, I>& drafts) {
-  const Terms<I> terms(factors);
   RowPatterns<I> patterns(factors);
   RowValues<V, I> sums(factors, values, patterns);
   while (const auto task = queue.next()) {
     I start = static_cast<I>(task_starts[*task]);
     auto draft = drafts.of_task(*task);
-    const auto on_batch = [&](I first, I last) {
+    const auto on_batch = [&](I first, I last, RowKind kind) {
       const I entries = std::reduce(ends + first, ends + last);
       if (draft.size > 0) {
         std::copy_n(draft.columns, entries, indices + start);
         std::copy_n(draft.values, entries, values.c + start);
         draft.drop_front(entries);
       } else if (entries > 0) {
-        patterns.few().write_entries(terms, first, last,
-                                     Values<V>{values.a, values.b, values.c + start},
-                                     indices + start, entries, ends + first);
+        sums.write_batch(first, last, kind, indices + start, values.c + start, entries,
+                         ends + first);
       }
       for (I row = first; row < last; ++row) ends[row] = start += ends[row];
     };
@@ -110,11 +108,11 @@ void refill_rows(const Factors<I>& factors, TaskQueue& queue, Pattern<I> c, Valu
     const I length = c.length(bundle.row);
     if (length > 0) sums.write_values(bundle, c.indices + start, values.c + start, length);
   };
-  const auto on_batch = [&](I first, I last) {
-    if (c.nnz - c.offsets[last] >= rank_padding) {
+  const auto on_batch = [&](I first, I last, RowKind kind) {
+    if (kind == RowKind::few && c.nnz - c.offsets[last] >= rank_padding) {
       return patterns.few().write_values(terms, first, last, values, c);
     }
-    for (I row = first; row < last; ++row) on_bundle({row, 1, RowKind::few, RowKind::few});
+    for (I row = first; row < last; ++row) on_bundle({row, 1, kind, kind});
   };
   while (const auto task = queue.next()) {
     for_each_stretch(*factors.schedule, *task, on_batch, on_bundle);

@@ -5,6 +5,7 @@
 
 #include "core/instantiate.hpp"
 #include "cpu/row_parts.hpp"
+#include "cpu/spgemm/row_masks.hpp"
 #include "cpu/tasks.hpp"
 
 namespace sparsa::cpu {
@@ -45,17 +46,28 @@ Likeness product_likeness(Pattern<I> a, const Likeness* b_likeness, I row) {
   return all_shifted ? Likeness::shifted : Likeness::none;
 }
 
+/// From how many products on a row is crowded. None is where the sums of all columns would outgrow
+/// the cache, or where the rows of B are long clusters, which masks take in fewer steps.
+template <Index I>
+std::int64_t fewest_crowded_products(Pattern<I> b) {
+  constexpr I most_columns = 1 << 18;
+  constexpr I columns_swept_for_a_product = 24;
+  if (b.cols > most_columns) return INT64_MAX;
+  const bool clustered = b.nnz > std::int64_t{8} * b.rows && sample_words_per_entry(b) < 0.3;
+  return clustered ? INT64_MAX : b.cols / columns_swept_for_a_product;
+}
+
 template <Index I>
 struct Part {
   std::vector<I> task_rows;
   std::int64_t cost = 0;
-  std::int64_t products_in_few = 0;
+  std::int64_t most_drafted = 0;
   std::int64_t work_in_many = 0;
 };
 
 template <Index I>
 Part<I> schedule_part(Pattern<I> a, Pattern<I> b, const Likeness* b_likeness, I first, I last,
-                      RowKind* kinds) {
+                      std::int64_t fewest_crowded, RowKind* kinds) {
   // A task has to work out its first row afresh, so it ends among like rows only when it is long,
   // or when there are too few rows to go round otherwise.
   const I rows_to_pay_for_a_start = std::clamp<I>(a.rows / (4 * cpu_threads()), 4, 64);
@@ -82,11 +94,13 @@ Part<I> schedule_part(Pattern<I> a, Pattern<I> b, const Likeness* b_likeness, I 
     }
     RowKind kind = like == Likeness::twin ? RowKind::twin : RowKind::shifted;
     if (like == Likeness::none) {
-      const RowKind if_not_few = length == 1 ? RowKind::copied : RowKind::many;
+      const RowKind if_not_copied = products >= fewest_crowded ? RowKind::crowded : RowKind::many;
+      const RowKind if_not_few = length == 1 ? RowKind::copied : if_not_copied;
       kind = greater(products, length) <= most_few_products ? RowKind::few : if_not_few;
     }
     kinds[row] = kind;
-    part.products_in_few += kind == RowKind::few ? products : 0;
+    part.most_drafted +=
+        kind == RowKind::few || kind == RowKind::crowded ? lesser(products, b.cols) : 0;
     part.work_in_many += kind == RowKind::many ? products + length : 0;
     part.cost += products + length + cost_of_a_row;
   }
@@ -109,16 +123,17 @@ Schedule<I>::Schedule(Pattern<I> a, Pattern<I> b) : kinds(a.rows, Device::cpu())
   }
 
   const int part_total = part_count(a);
+  const std::int64_t fewest_crowded = fewest_crowded_products(b);
   std::vector<Part<I>> parts(part_total);
   for_each_task(part_total, part_total, [&](std::int64_t part) {
     parts[part] = schedule_part(a, b, b_likeness.data(), first_row(a, part, part_total),
-                                first_row(a, part + 1, part_total), kinds.data());
+                                first_row(a, part + 1, part_total), fewest_crowded, kinds.data());
   });
 
   for (const Part<I>& part : parts) {
     task_rows.insert(task_rows.end(), part.task_rows.begin(), part.task_rows.end());
     cost += part.cost;
-    products_in_few += part.products_in_few;
+    most_drafted += part.most_drafted;
     work_in_many += part.work_in_many;
   }
   task_rows.push_back(a.rows);

@@ -21,6 +21,7 @@ enum class Likeness : std::uint8_t {
 enum class RowKind : std::uint8_t {
   copied,   ///< One entry in A, and more than few products: a multiple of a row of B.
   few,      ///< At most `most_few_products` products, and no more entries in A.
+  crowded,  ///< Products enough to pay for a sweep over all the columns of B.
   many,     ///< Any other row.
   twin,     ///< The pattern of the row before, which is in the same task.
   shifted,  ///< That pattern with each column greater by one.
@@ -42,8 +43,8 @@ struct Schedule {
   Buffer<Likeness> b_likeness;  ///< Empty where B is too sparse, or too little used, to pay.
   bool b_has_twins = false;
   Buffer<RowKind> kinds;
-  std::vector<I> task_rows;  ///< Task t has the rows from [t] up to [t + 1].
-  std::int64_t products_in_few = 0;
+  std::vector<I> task_rows;       ///< Task t has the rows from [t] up to [t + 1].
+  std::int64_t most_drafted = 0;  ///< A bound on the entries in few and crowded rows.
   std::int64_t work_in_many = 0;  ///< Products and entries of A, in the rows of that kind.
   std::int64_t cost = 0;
 };

@@ -20,25 +20,11 @@
 #define HWY_TARGET_INCLUDE "io/matrix_market/plain_lines.cpp"
 #include <hwy/foreach_target.h>
 
+#include "cpu/byte_bits-inl.hpp"
 #include "io/matrix_market/numbers-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sparsa::io::HWY_NAMESPACE {
-
-/// A bit for each of 64 characters: whether it can be part of a word.
-HWY_INLINE std::uint64_t visible_bits(const char* text) {
-  namespace hn = hwy::HWY_NAMESPACE;
-  const hn::CappedTag<std::int8_t, 64> d;
-  std::uint64_t all = 0;
-  for (std::size_t done = 0; done < 64; done += hn::Lanes(d)) {
-    const auto characters = hn::LoadU(d, reinterpret_cast<const std::int8_t*>(text) + done);
-    std::uint64_t bits = 0;
-    hn::StoreMaskBits(d, hn::Gt(characters, hn::Set(d, ' ')),
-                      reinterpret_cast<std::uint8_t*>(&bits));
-    all |= bits << done;
-  }
-  return all;
-}
 
 template <class Position>
 Words find_words(std::string_view text, Position* const room) {
@@ -46,20 +32,9 @@ Words find_words(std::string_view text, Position* const room) {
   const auto size = static_cast<Position>(text.size());
   std::uint64_t in_word = 0;
   for (Position block = 0; block < size; block += 64) {
-    const std::uint64_t visible = visible_bits(text.data() + block);
-    std::uint64_t first = visible & ~(visible << 1 | in_word);
+    const std::uint64_t visible = cpu::HWY_NAMESPACE::bits_above(text.data() + block, ' ');
+    starts = cpu::HWY_NAMESPACE::list_bits<8>(visible & ~(visible << 1 | in_word), block, starts);
     in_word = visible >> 63;
-    // In rounds of eight, as a loop of their exact number would be mispredicted.
-    Position* next = starts;
-    starts += std::popcount(first);
-    do {
-      HWY_UNROLL(8)
-      for (int k = 0; k < 8; ++k, first &= first - 1) {
-        Position start = block + std::countr_zero(first);
-        asm("" : "+r"(start));  // Or g++ gathers the eight in a vector, which is slower.
-        *next++ = start;
-      }
-    } while (first != 0);
   }
   std::fill_n(starts, spare_room, 0);
   return {room, starts};
