@@ -9,12 +9,16 @@
 
 namespace sparsa::cpu {
 
-/// Calls `body(first, count)` for slices of the bytes, in parallel if there are megabytes.
+/// More than one from a megabyte on.
+inline int byte_slice_count(std::size_t bytes) {
+  constexpr std::size_t bytes_a_step = 32;
+  return part_count(static_cast<std::int64_t>(bytes / bytes_a_step));
+}
+
+/// Calls `body(first, count)` for slices of the bytes, in parallel.
 template <class Body>
 void for_each_byte_slice(std::size_t bytes, Body body) {
-  constexpr std::int64_t bytes_a_step = 32;
-  const auto count = static_cast<std::int64_t>(bytes);
-  for_each_part(count, part_count(count / bytes_a_step),
+  for_each_part(static_cast<std::int64_t>(bytes), byte_slice_count(bytes),
                 [=](int, std::int64_t first, std::int64_t last) { body(first, last - first); });
 }
 

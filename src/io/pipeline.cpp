@@ -3,11 +3,11 @@
 #include <omp.h>
 
 #include <atomic>
-#include <condition_variable>
 #include <cstdint>
 #include <exception>
 #include <mutex>
 #include <optional>
+#include <thread>
 
 namespace sparsa::io {
 namespace {
@@ -51,9 +51,16 @@ class Pipeline {
     return tickets_++;
   }
 
+  /// The next in line stays awake for a while, since waking it would take as long as a commit.
+  void wait_for_turn(std::int64_t ticket) const {
+    int patience = 1000;
+    for (std::int64_t turn = turn_; turn != ticket; turn = turn_) {
+      turn + 1 == ticket&& patience-- > 0 ? std::this_thread::yield() : turn_.wait(turn);
+    }
+  }
+
   bool commit(int worker, std::int64_t ticket, std::exception_ptr& error) {
-    std::unique_lock lock(committing_);
-    turn_passed_.wait(lock, [&] { return turn_ == ticket; });
+    wait_for_turn(ticket);
     if (!first_error_) {
       attempt(error, [&] { stages_.commit(worker); });
       first_error_ = error;
@@ -61,8 +68,7 @@ class Pipeline {
     const bool healthy = !first_error_;
     if (!healthy) stopping_ = true;
     ++turn_;
-    lock.unlock();
-    turn_passed_.notify_all();
+    turn_.notify_all();
     return healthy;
   }
 
@@ -72,10 +78,8 @@ class Pipeline {
   std::mutex fetching_;
   std::int64_t tickets_ = 0;
 
-  std::mutex committing_;
-  std::condition_variable turn_passed_;
-  std::int64_t turn_ = 0;
-  std::exception_ptr first_error_;
+  std::atomic<std::int64_t> turn_ = 0;
+  std::exception_ptr first_error_;  // Belongs to the worker whose turn it is.
 };
 
 }  // namespace

@@ -62,7 +62,8 @@ class Writer {
       output_.begin_member();
     }
     io::write_matrix_market(
-        listing, [&](std::string_view text) { output_.write(text); }, progress_);
+        listing, [&](std::string_view piece) { output_.write_packed(piece); }, progress_,
+        [&](std::string_view text, std::string& room) { return output_.pack(text, room); });
     commit();
   }
 

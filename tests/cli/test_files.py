@@ -57,6 +57,16 @@ def test_scipy_reads_what_is_written(sparsa, name, dtype):
         assert_equal(load(name), load(source))
 
 
+@pytest.mark.parametrize("name", ["b.mtx", "b.mtx.gz", "b.mtx.bz2", "b.npz"])
+def test_large_files_go_both_ways_on_several_threads(sparsa, name):
+    a = random_sparse(900, 900)
+    sp.save_npz("a.npz", a, compressed=False)
+    sparsa("convert", "a.npz", name, "--threads", 3)
+    assert_equal(load(name), a)
+    sparsa("convert", name, "c.npz", "--threads", 3)
+    assert_equal(load("c.npz"), a)
+
+
 def test_npz_is_written_uncompressed_in_the_type_asked_for(sparsa):
     a = random_sparse(9, 7)
     sparsa("convert", save("a.mtx", a), "b.npz", "--type", "c64")

@@ -139,6 +139,16 @@ TEST(Write, AChangedGzipChecksumIsNoticed) {
   }
 }
 
+TEST(Write, AChangedBitInALargeArrayIsNoticed) {
+  const Scratch scratch;
+  const ThreadCount threads(3);
+  write(scratch / "x.npz", Vector<double>(300'001, 1.0));
+  std::string bytes = contents(scratch / "x.npz");
+  bytes[bytes.size() - 100'000] ^= 1;
+  EXPECT_THAT(message_of<FormatError>([&] { load(scratch.file(bytes, "x.npz")); }),
+              HasSubstr("damaged"));
+}
+
 TEST(Write, EmptyShapesComeBack) {
   const Scratch scratch;
   for (const char* name : {"a.mtx", "a.mtx.gz", "a.npz", "a.npy"}) {

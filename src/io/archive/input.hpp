@@ -1,5 +1,6 @@
 // The bytes of a file, through libarchive: decompressed, and member by member. A file that is no
 // tar or zip archive has one member. Gzip is left to zlib, as libarchive ignores its checksum.
+// Bytes that lie in the file as they are bypass both, so that all threads can read them.
 #pragma once
 
 #include <cstddef>
@@ -8,6 +9,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -44,7 +46,24 @@ class Input {
   /// Has `read` give just these bytes of such a file.
   void select(std::int64_t first, std::int64_t last) { selected_ = {first, last}; }
 
+  /// The bytes of such a file that are still to be read.
+  std::optional<std::pair<std::int64_t, std::int64_t>> selection() const {
+    return checksum_ ? std::nullopt : selected_;
+  }
+
+  /// Reads exactly these bytes of such a file. Thread-safe.
+  void read_at(std::int64_t position, void* bytes, std::size_t count) const;
+
  private:
+  struct Checksum {
+    std::uint32_t expected;
+    std::uint32_t so_far = 0;
+  };
+
+  /// Selects the current member of a zip archive, if it is large and stored as it is.
+  void select_if_stored(std::string_view name, std::int64_t bytes);
+  bool is_compressed() const;
+  std::size_t read_selected(char* bytes, std::size_t count);
   /// Fills `block_` from `stream_`. Returns how many bytes came, or -1 after an error.
   int read_block() noexcept;
   [[noreturn]] void fail() const;
@@ -52,6 +71,7 @@ class Input {
   Descriptor file_;
   double file_bytes_ = 0;
   std::optional<std::pair<std::int64_t, std::int64_t>> selected_;
+  std::optional<Checksum> checksum_;  // Of the selection, where that is a zip archive's member.
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> stream_;
   std::vector<char> block_;
   std::unique_ptr<archive, int (*)(archive*)> archive_;

@@ -22,8 +22,14 @@ class Output {
   /// A file without a container has one member, whose name and size do not matter.
   void begin_member(const std::string& name = "data", std::int64_t bytes = 0);
   void write(std::string_view bytes);
-  /// For megabytes: one thread takes the checksum of a piece while another hands the one before to
-  /// the system. `report` gets the number of bytes done, on the calling thread.
+
+  /// The two steps of `write`. Threads may pack at once; `room` then holds what they compress.
+  std::string_view pack(std::string_view bytes, std::string& room) const;
+  void write_packed(std::string_view bytes);
+
+  /// For megabytes that are not compressed: one thread takes the checksum of a piece while another
+  /// hands the one before to the system. `report` gets the number of bytes done, on the calling
+  /// thread.
   void write_in_pieces(std::string_view bytes, const std::function<void(std::size_t)>& report);
   /// Ends the file and puts it in its place.
   void commit();
@@ -36,7 +42,8 @@ class Output {
   void check(std::int64_t status) const;
 
   Destination destination_;
-  std::string* held_ = nullptr;  // Where libarchive's output goes instead, unless null.
+  Compression of_pieces_;
+  bool muted_ = false;  // libarchive's output is its input, which another thread sends.
   std::unique_ptr<archive, void (*)(archive*)> archive_;
 };
 

@@ -15,6 +15,7 @@ template <RealValue R>
 struct Worker {
   Buffer<char> storage;
   std::string_view text;
+  Chunks::Gap gap;
   Batch<R> batch;
   std::int64_t first_entry = 0;
 };
@@ -39,10 +40,13 @@ LineNumbers read_body(Chunks& chunks, const MatrixMarketHeader& header, const St
   std::int64_t entries = 0;
 
   const auto fetch = [&](int w) {
-    workers[w].text = chunks.next(workers[w].storage);
+    workers[w].text = chunks.next(workers[w].storage, workers[w].gap);
     return !workers[w].text.empty();
   };
-  const auto parse = [&](int w) { parse_entries(workers[w].text, header, workers[w].batch); };
+  const auto parse = [&](int w) {
+    chunks.fill(workers[w].gap);
+    parse_entries(workers[w].text, header, workers[w].batch);
+  };
   const auto count = [&](int w) {
     const Batch<R>& batch = workers[w].batch;
     workers[w].first_entry = entries;

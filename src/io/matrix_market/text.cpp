@@ -1,6 +1,7 @@
 #include "io/matrix_market/text.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace sparsa::io {
 namespace {
@@ -13,6 +14,11 @@ constexpr std::size_t longest_line = 1 << 20;
 std::size_t whole_lines(std::string_view text) {
   if (text.ends_with('\r')) text.remove_suffix(1);
   return text.find_last_of("\r\n") + 1;
+}
+
+char* room_for_a_chunk(Buffer<char>& storage) {
+  if (storage.empty()) storage = {longest_line + chunk_bytes + 1 + Chunks::padding, Device::cpu()};
+  return storage.data();
 }
 
 }  // namespace
@@ -34,8 +40,7 @@ std::string_view take_word(std::string_view& line) {
 }
 
 std::string_view Chunks::next(Buffer<char>& storage) {
-  if (storage.empty()) storage = {longest_line + chunk_bytes + 1 + padding, Device::cpu()};
-  char* const text = storage.data();
+  char* const text = room_for_a_chunk(storage);
   std::size_t size = rest_.copy(text, rest_.size());
   std::size_t whole = whole_lines(rest_);
   while (whole == 0 && !at_end_) {
@@ -52,6 +57,28 @@ std::string_view Chunks::next(Buffer<char>& storage) {
   rest_.assign(text + whole, size - whole);
   std::fill_n(text + whole, padding, '\0');
   return {text, whole};
+}
+
+std::string_view Chunks::next(Buffer<char>& storage, Gap& gap) {
+  constexpr std::size_t tail_bytes = 256;
+  gap = {};
+  const auto [first, last] = input_.selection().value_or(std::pair(0, 0));
+  if (std::cmp_less(last - first, chunk_bytes) || rest_.size() > tail_bytes) return next(storage);
+
+  // The tail alone shows where the last whole line ends.
+  char* const text = room_for_a_chunk(storage);
+  const std::span front(text + rest_.size(), chunk_bytes - tail_bytes);
+  char* const tail = front.data() + front.size();
+  input_.read_at(first + std::ssize(front), tail, tail_bytes);
+  const std::size_t whole = whole_lines({tail, tail_bytes});
+  if (whole == 0) return next(storage);
+
+  gap = {first, front};
+  input_.select(first + static_cast<std::int64_t>(chunk_bytes), last);
+  rest_.copy(text, rest_.size());
+  rest_.assign(tail + whole, tail_bytes - whole);
+  std::fill_n(tail + whole, padding, '\0');
+  return {text, tail + whole};
 }
 
 }  // namespace sparsa::io

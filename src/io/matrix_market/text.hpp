@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -37,6 +38,16 @@ class Chunks {
   /// The next lines, in `storage`; the last has its end too. Empty at the end of the stream.
   /// Throws BadLine if the first of them is too long.
   std::string_view next(Buffer<char>& storage);
+
+  /// Bytes of a chunk that are still in the file.
+  struct Gap {
+    std::int64_t position = 0;
+    std::span<char> bytes;
+  };
+
+  /// As `next`, but leaves most of a plain file's chunk to `fill`, which threads can call at once.
+  std::string_view next(Buffer<char>& storage, Gap& gap);
+  void fill(Gap gap) const { input_.read_at(gap.position, gap.bytes.data(), gap.bytes.size()); }
 
   /// Has the tail of the latest chunk come again.
   void put_back(std::string_view lines) { rest_.insert(0, lines); }

@@ -22,6 +22,7 @@ struct Worker {
   std::vector<std::int64_t> rows;
   std::vector<std::int64_t> cols;
   Buffer<char> storage;
+  std::string packed;
   std::string_view text;
 };
 
@@ -62,13 +63,14 @@ std::string header_text(const FileHeader& header) {
 }
 
 void write_matrix_market(const Listing& listing, const std::function<void(std::string_view)>& sink,
-                         const Progress& progress) {
-  sink(header_text(listing.header));
-  write_entries(listing, sink, progress);
+                         const Progress& progress, const Pack& pack) {
+  std::string room;
+  sink(pack(header_text(listing.header), room));
+  write_entries(listing, sink, progress, pack);
 }
 
 void write_entries(const Listing& listing, const std::function<void(std::string_view)>& sink,
-                   const Progress& progress) {
+                   const Progress& progress, const Pack& pack) {
   const std::int64_t entries = listing.header.entries;
   std::vector<Worker> workers(cpu::part_count(entries));
   std::int64_t taken = 0;
@@ -80,6 +82,7 @@ void write_entries(const Listing& listing, const std::function<void(std::string_
   };
   const auto format = [&](int w) {
     std::visit([&](auto* numbers) { format_chunk(listing, numbers, workers[w]); }, listing.numbers);
+    workers[w].text = pack(workers[w].text, workers[w].packed);
   };
   const auto write = [&](int w) {
     sink(workers[w].text);

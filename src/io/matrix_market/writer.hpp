@@ -25,14 +25,19 @@ struct Listing {
   std::variant<const float*, const double*> numbers;
 };
 
-/// Formats in parallel and hands the text to `sink` in order. Each value gets the fewest digits
-/// that read back to the same bits, whatever the locale.
+/// What becomes of a piece of text on the thread that made it. The result may lie in the string.
+using Pack = std::function<std::string_view(std::string_view, std::string&)>;
+
+inline std::string_view as_it_is(std::string_view text, std::string& /*room*/) { return text; }
+
+/// Formats and packs in parallel, and hands the pieces to `sink` in order. Each value gets the
+/// fewest digits that read back to the same bits, whatever the locale.
 void write_matrix_market(const Listing& listing, const std::function<void(std::string_view)>& sink,
-                         const Progress& progress);
+                         const Progress& progress, const Pack& pack = as_it_is);
 
 /// The two parts of that text.
 std::string header_text(const FileHeader& header);
 void write_entries(const Listing& listing, const std::function<void(std::string_view)>& sink,
-                   const Progress& progress);
+                   const Progress& progress, const Pack& pack = as_it_is);
 
 }  // namespace sparsa::io

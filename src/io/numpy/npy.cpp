@@ -19,8 +19,8 @@
 namespace sparsa::io {
 namespace {
 
-/// Bytes move in pieces that a checksum finds still in the cache, with progress between them.
-constexpr std::int64_t piece_bytes = 512 << 10;
+/// Bytes move in pieces, with progress between them. One has a huge page for each of many threads.
+constexpr std::int64_t piece_bytes = 32 << 20;
 
 template <class T>
 constexpr bool is_complex = !std::is_arithmetic_v<T>;
