@@ -31,6 +31,7 @@ function(add_peer name source header)
   add_library(sparsa_peer_${name} OBJECT ${source})
   target_include_directories(sparsa_peer_${name} SYSTEM PRIVATE ${${name}_INCLUDE_DIR})
   target_link_libraries(sparsa_peer_${name} PRIVATE sparsa_bench_support ${library})
+  target_compile_options(sparsa_peer_${name} PRIVATE ${OpenMP_CXX_FLAGS})
   target_link_libraries(bench_cpu PRIVATE sparsa_peer_${name})
   target_compile_definitions(bench_cpu PRIVATE SPARSA_HAS_${name}=true)
 endfunction()
@@ -39,7 +40,6 @@ add_peer(MKL mkl.cpp mkl_spblas.h mkl_rt)
 add_peer(GRAPHBLAS graphblas.cpp GraphBLAS.h graphblas)
 add_peer(EIGEN eigen.cpp Eigen/SparseCore)
 if(TARGET sparsa_peer_EIGEN)
-  # Eigen's vector instructions and threads are chosen when it is compiled.
-  target_compile_options(sparsa_peer_EIGEN PRIVATE ${OpenMP_CXX_FLAGS} -march=native
-                         -Wno-maybe-uninitialized)
+  # Eigen's vector instructions are chosen when it is compiled.
+  target_compile_options(sparsa_peer_EIGEN PRIVATE -march=native -Wno-maybe-uninitialized)
 endif()

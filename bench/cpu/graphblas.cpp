@@ -1,11 +1,8 @@
-#include <algorithm>
 #include <complex>
 #include <cstdlib>
-#include <cstring>
 #include <memory>
 #include <stdexcept>
 #include <string>
-#include <vector>
 
 extern "C" {
 #include <GraphBLAS.h>
@@ -19,12 +16,24 @@ namespace sparsa::bench {
 namespace {
 
 using Handle = std::shared_ptr<GB_Matrix_opaque>;
-using Indices = std::vector<GrB_Index>;
+using Indices = Buffer<GrB_Index>;
 
 void check(GrB_Info status) {
   if (status != GrB_SUCCESS) {
     throw std::runtime_error("GraphBLAS failed with status " + std::to_string(status));
   }
+}
+
+template <class From, class To>
+void convert(const From* from, std::int64_t count, To* to) {
+#pragma omp parallel for
+  for (std::int64_t k = 0; k < count; ++k) to[k] = static_cast<To>(from[k]);
+}
+
+Indices widened(const int* indices, std::int64_t count) {
+  Indices wide(count, Device::cpu());
+  convert(indices, count, wide.data());
+  return wide;
 }
 
 template <Value T>
@@ -76,25 +85,25 @@ void finish(const Handle& c, Csr<T>* copy) {
   check(GrB_Matrix_nrows(&rows, c.get()));
   check(GrB_Matrix_ncols(&cols, c.get()));
   check(GrB_Matrix_nvals(&nnz, c.get()));
-  Indices offsets(rows + 1);
-  Indices indices(nnz);
+  Indices offsets(rows + 1, Device::cpu());
+  Indices indices(nnz, Device::cpu());
   CsrBuilder<T> builder(rows, cols, nnz);
   GrB_Index offset_count = offsets.size();
   check(Api<T>::export_arrays(offsets.data(), indices.data(),
                               reinterpret_cast<typename Api<T>::Element*>(builder.values()),
                               &offset_count, &nnz, &nnz, GrB_CSR_FORMAT, c.get()));
-  std::ranges::copy(offsets, builder.offsets());
-  std::ranges::copy(indices, builder.indices());
+  convert(offsets.data(), offsets.size(), builder.offsets());
+  convert(indices.data(), indices.size(), builder.indices());
   *copy = builder.finish();
 }
 
 /// The indices are widened beforehand.
 template <Value T>
 Run<Csr<T>> from_triplets(const Coo<T>& a) {
-  return [&a, rows = Indices(a.row_indices(), a.row_indices() + a.nnz()),
-          cols = Indices(a.col_indices(), a.col_indices() + a.nnz())](Csr<T>* copy) {
+  return [&a, rows = std::make_shared<Indices>(widened(a.row_indices(), a.nnz())),
+          cols = std::make_shared<Indices>(widened(a.col_indices(), a.nnz()))](Csr<T>* copy) {
     const auto build = [&](GrB_Matrix c) {
-      return Api<T>::build(c, rows.data(), cols.data(),
+      return Api<T>::build(c, rows->data(), cols->data(),
                            reinterpret_cast<const typename Api<T>::Element*>(a.values()), a.nnz(),
                            Api<T>::plus());
     };
@@ -104,8 +113,8 @@ Run<Csr<T>> from_triplets(const Coo<T>& a) {
 
 template <Value T>
 Handle imported(const Csr<T>& a) {
-  const Indices offsets(a.offsets(), a.offsets() + a.rows() + 1);
-  const Indices indices(a.indices(), a.indices() + a.nnz());
+  const Indices offsets = widened(a.offsets(), a.rows() + 1);
+  const Indices indices = widened(a.indices(), a.nnz());
   GrB_Matrix matrix = nullptr;
   check(Api<T>::import_arrays(&matrix, Api<T>::type(), a.rows(), a.cols(), offsets.data(),
                               indices.data(),
@@ -122,7 +131,7 @@ Handle imported(const Dense<T>& x) {
     const std::size_t bytes = x.size() * sizeof(T);
     void* elements = std::malloc(bytes);  // GraphBLAS takes it over.
     if (elements == nullptr) return GrB_OUT_OF_MEMORY;
-    std::memcpy(elements, x.data(), bytes);
+    convert(x.data(), x.size(), static_cast<T*>(elements));
     return GxB_Matrix_pack_FullR(full, &elements, bytes, false, nullptr);
   });
 }
@@ -165,7 +174,7 @@ Run<Dense<T>> multiply(const Csr<T>& a, const Dense<T>& x) {
     GrB_Index bytes = 0;
     check(GxB_Matrix_unpack_FullR(y.get(), &elements, &bytes, nullptr, nullptr));
     *copy = Dense<T>::uninitialized(rows, cols, Device::cpu(), Layout::row_major);
-    std::copy_n(static_cast<const T*>(elements), copy->size(), copy->data());
+    convert(static_cast<const T*>(elements), copy->size(), copy->data());
     check(GxB_Matrix_pack_FullR(y.get(), &elements, bytes, false, nullptr));
   };
 }

@@ -18,10 +18,11 @@ namespace {
 
 constexpr Device cpu = Device::cpu();
 
-/// For work that has run before. A long run varies little, and is timed once.
-double time_of(const std::function<void()>& work) {
-  constexpr double long_run = 100;
-  constexpr double enough_time = 15;
+/// For work that has run before. A long run varies little, and is timed once. So is one that takes
+/// several times `to_beat`.
+double time_of(const std::function<void()>& work, double to_beat = NAN) {
+  const double long_run = std::fmin(100, std::max(3 * to_beat, 2.0));
+  constexpr double enough_time = 10;
   const auto start = std::chrono::steady_clock::now();
   work();
   const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
@@ -47,18 +48,19 @@ double bytes_of(const Dense<T>& x) {
   return bytes_of(x.size(), sizeof(T), 0);
 }
 
-template <Value T>
-bool close(const T* ours, const T* theirs, std::int64_t count, double size) {
+template <class Element>
+bool close(const Element* ours, const Element* theirs, std::int64_t count, double size = 0) {
   const double tolerance = std::norm(1e-12 * size);
-  return std::equal(ours, ours + count, theirs,
-                    [=](T x, T y) { return std::norm(x - y) <= tolerance; });
+  bool all = true;
+#pragma omp parallel for reduction(&& : all)
+  for (std::int64_t k = 0; k < count; ++k) all = all && std::norm(ours[k] - theirs[k]) <= tolerance;
+  return all;
 }
 
 template <Value T>
 bool agree(const Csr<T>& ours, const Csr<T>& theirs) {
-  return ours.rows() == theirs.rows() &&
-         std::equal(ours.offsets(), ours.offsets() + ours.rows() + 1, theirs.offsets()) &&
-         std::equal(ours.indices(), ours.indices() + ours.nnz(), theirs.indices()) &&
+  return ours.rows() == theirs.rows() && close(ours.offsets(), theirs.offsets(), ours.rows() + 1) &&
+         close(ours.indices(), theirs.indices(), ours.nnz()) &&
          close(ours.values(), theirs.values(), ours.nnz(), norm(ours));
 }
 
@@ -177,6 +179,17 @@ class Track {
     return times;
   }
 
+  Times prepared_product() {
+    if (spmv_.ours == 0) dense_product(1);
+    const auto prepared = prepare(a_);
+    const Dense<T> x = operand_for(a_, 1);
+    Dense<T> y = prepared * x;
+    if (!agree(y, Dense<T>(a_ * x))) throw std::runtime_error("prepare changes the product");
+    Times times = spmv_;
+    times.ours = time_of([&] { y = prepared * x; });
+    return times;
+  }
+
   /// The peers run on the scalar entries, and on the blocks too if they can.
   Times block_product(int side, int columns) const {
     const Bsr<T> blocks = with_blocks(a_, side);
@@ -188,7 +201,8 @@ class Track {
         [&](const Peer<T>& peer) { return peer.multiply(scalars, x); });
     for (std::size_t p = 0; p < peers_.size(); ++p) {
       if (peers_[p].multiply_blocks == nullptr) continue;
-      const double time = checked_time(y, peers_[p], peers_[p].multiply_blocks(blocks, x));
+      const double time =
+          checked_time(y, peers_[p], peers_[p].multiply_blocks(blocks, x), times.rival);
       times.peers[p] = std::fmin(times.peers[p], time);
       times.rival = std::fmin(times.rival, time);
     }
@@ -213,12 +227,13 @@ class Track {
   }
 
   template <class Result>
-  static double checked_time(const Result& ours, const Peer<T>& peer, const Run<Result>& run) {
+  static double checked_time(const Result& ours, const Peer<T>& peer, const Run<Result>& run,
+                             double to_beat) {
     if (!run) return NAN;
     Result theirs;
     run(&theirs);
     if (!agree(ours, theirs)) throw std::runtime_error("sparsa and " + peer.name + " disagree");
-    return time_of([&] { run(nullptr); });
+    return time_of([&] { run(nullptr); }, to_beat);
   }
 
   /// `run_of(peer)` is that peer's way to get `result`, as `ours` does.
@@ -228,7 +243,7 @@ class Track {
     ours();
     Times times{time_of(ours), floor_time(cpu, input_bytes + bytes_of(result)), NAN, {}};
     for (const Peer<T>& peer : peers_) {
-      times.peers.push_back(checked_time(result, peer, run_of(peer)));
+      times.peers.push_back(checked_time(result, peer, run_of(peer), times.rival));
       times.rival = std::fmin(times.rival, times.peers.back());
     }
     return times;
@@ -250,7 +265,8 @@ std::vector<Race> races(const Csr<T>& a, const std::vector<Peer<T>>& peers) {
                         {"threads", [=] { return track->product_against_one_thread(); }},
                         {"transpose", [=] { return track->transpose(); }},
                         {"triplets", [=] { return track->triplets(); }},
-                        {"spmv", [=] { return track->dense_product(1); }}};
+                        {"spmv", [=] { return track->dense_product(1); }},
+                        {"prepared", [=] { return track->prepared_product(); }}};
   for (const int columns : {8, 32}) {
     all.push_back({fmt::format("spmm{}", columns), [=] { return track->dense_product(columns); }});
   }
