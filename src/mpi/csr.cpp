@@ -31,13 +31,14 @@ Csr<T, I>::Csr(const Communicator& ranks, CooView<const T, std::int64_t> triplet
 
 template <Value T, Index I>
 Csr<T, I>::Csr(Unchecked, const Partition& rows, Columns columns, sparsa::Csr<T, I> local) {
-  auto structure =
+  const auto structure =
       std::make_shared<detail::Structure<I>>(rows, std::move(columns), local.nnz(), local.device());
-  *this = {unchecked, std::move(structure), std::move(local)};
+  *this = {unchecked, structure, std::move(local)};
 }
 
 template <Value T, Index I>
-Csr<T, I>::Csr(Unchecked, std::shared_ptr<detail::Structure<I>> structure, sparsa::Csr<T, I> local)
+Csr<T, I>::Csr(Unchecked, const std::shared_ptr<detail::Structure<I>>& structure,
+               sparsa::Csr<T, I> local)
     : CsrView<T, I>(structure->shape, std::make_shared<detail::StoredRows<T, I>>(
                                           detail::StoredRows<T, I>{structure, std::move(local)})) {}
 

@@ -136,8 +136,8 @@ template <Value T, Index I>
 void Plan<T, I>::multiply(const Csr<T, I>& a, const Csr<T, I>& b, Csr<T, I>& c) const {
   if (!state_) throw InvalidArgument("the plan is empty");
   detail::check_same_parts(a.col_parts(), b.row_parts(), "the left columns and the right rows");
-  const Communicator ranks = a.communicator();  // C may be A.
-  ranks.together([&] { state_->multiply(a, b, c); });
+  // A copy, since C may be A.
+  Communicator(a.communicator()).together([&] { state_->multiply(a, b, c); });
 }
 
 #define SPARSA_INSTANTIATE(T, I) template class Plan<T, I>;

@@ -55,7 +55,7 @@ class Csr : public CsrView<T, I> {
   /// Adopts this rank's rows.
   Csr(Unchecked, const Partition& rows, Columns columns, sparsa::Csr<T, I> local);
   /// The same where another matrix has this pattern on this device. Involves no other rank.
-  Csr(Unchecked, std::shared_ptr<detail::Structure<I>> structure, sparsa::Csr<T, I> local);
+  Csr(Unchecked, const std::shared_ptr<detail::Structure<I>>& structure, sparsa::Csr<T, I> local);
 
   Csr(const Csr&) = delete;
   Csr& operator=(const Csr&) = delete;

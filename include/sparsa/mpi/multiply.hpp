@@ -97,7 +97,7 @@ Spread<Local> operator*(const View<Form, T, I>& a, const Spread<Local>& x) {
 
 template <template <class, class> class Form, Value T, Index I>
 LinearOperator<T> as_operator(const View<Form, T, I>& a) {
-  const auto product_with = [](View<Form, T, I> matrix) {
+  const auto product_with = [](const View<Form, T, I>& matrix) {
     return [matrix](VectorView<const T> x, VectorView<T> y) {
       detail::apply<T>(matrix.form(), matrix.op(), 1, x, 0, y);
     };
