@@ -13,6 +13,7 @@ add_library(sparsa_mpi_objects OBJECT
   halo.cpp
   multiply.cpp
   numbering.cpp
+  partial_rows.cpp
   partition.cpp
   plan.cpp
   prepared.cpp
@@ -28,8 +29,8 @@ target_include_directories(sparsa_mpi_objects PUBLIC ${PROJECT_SOURCE_DIR}/inclu
 target_link_libraries(sparsa_mpi_objects PUBLIC MPI::MPI_CXX PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
 set_source_files_properties(ranks.cpp PROPERTIES COMPILE_DEFINITIONS SPARSA_GPU="${sparsa_gpu}")
 # These only arrange calls, and compile in half the time so.
-set_source_files_properties(csr.cpp dense.cpp multiply.cpp plan.cpp prepared.cpp solvers.cpp
-                            spgemm.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(csr.cpp dense.cpp multiply.cpp partial_rows.cpp plan.cpp prepared.cpp
+                            solvers.cpp spgemm.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
 add_library(sparsa_mpi SHARED)
 add_library(sparsa::mpi ALIAS sparsa_mpi)

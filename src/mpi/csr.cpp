@@ -3,6 +3,7 @@
 #include <sparsa/convert.hpp>
 #include <sparsa/mpi/dense.hpp>
 #include <sparsa/norm.hpp>
+#include <sparsa/toolbox/select.hpp>
 
 #include "core/instantiate.hpp"
 #include "mpi/extension.hpp"
@@ -88,9 +89,10 @@ Csr<T, I> to_csr(const CsrView<T, I>& a) {
     }
     auto pattern = extend_for_transpose<I>(a.col_parts(), stored.local.view(), stored.columns());
     Extension<T, I> extension(pattern);
-    auto rows = own_rows_of_transpose(extension.filled(stored.local), stored.columns().own);
-    return Csr<T, I>(unchecked, a.row_parts(), std::move(pattern.result_columns),
-                     a.op().conjugated ? formed(rows) : std::move(rows));
+    auto rows = formed(extension.filled(stored.local).transpose());
+    const Window own = stored.columns().own;
+    if (own.size() != rows.rows()) rows = slice_rows(rows, own.first, own.last);
+    return Csr<T, I>(unchecked, a.row_parts(), std::move(pattern.result_columns), std::move(rows));
   });
 }
 

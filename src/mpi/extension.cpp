@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include <sparsa/convert.hpp>
-#include <sparsa/toolbox/select.hpp>
-
 #include "core/instantiate.hpp"
 #include "mpi/numbering.hpp"
 
@@ -161,12 +158,6 @@ ExtendedPattern<I> extend_for_transpose(const Partition& rows, LocalPattern<I> a
   return result;
 }
 
-template <Value T, Index I>
-sparsa::Csr<T, I> own_rows_of_transpose(sparsa::CsrView<const T, I> extended, Window own) {
-  sparsa::Csr<T, I> all = sparsa::to_csr(extended.transpose());
-  return own.size() == all.rows() ? std::move(all) : slice_rows(all, own.first, own.last);
-}
-
 #define SPARSA_INSTANTIATE_PATTERNS(I)                                                            \
   template Buffer<I> fetch_lengths(const Halo<I>&, LocalPattern<I>);                              \
   template ExtendedPattern<I> extend_for_product(const Columns&, const Halo<I>&, LocalPattern<I>, \
@@ -174,9 +165,5 @@ sparsa::Csr<T, I> own_rows_of_transpose(sparsa::CsrView<const T, I> extended, Wi
   template ExtendedPattern<I> extend_for_transpose(const Partition&, LocalPattern<I>,             \
                                                    const Columns&);
 SPARSA_FOR_EACH_INDEX(SPARSA_INSTANTIATE_PATTERNS)
-
-#define SPARSA_INSTANTIATE(T, I) \
-  template sparsa::Csr<T, I> own_rows_of_transpose(sparsa::CsrView<const T, I>, Window);
-SPARSA_FOR_EACH_VALUE_AND_INDEX(SPARSA_INSTANTIATE)
 
 }  // namespace sparsa::mpi

@@ -69,8 +69,4 @@ class Extension {
   std::optional<sparsa::Csr<T, I>> rows_;
 };
 
-/// The rows of the transpose that belong to the rank, given its extended rows.
-template <Value T, Index I>
-sparsa::Csr<T, I> own_rows_of_transpose(sparsa::CsrView<const T, I> extended, Window own);
-
 }  // namespace sparsa::mpi

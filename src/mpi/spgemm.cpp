@@ -10,18 +10,24 @@
 #include "core/instantiate.hpp"
 #include "mpi/extension.hpp"
 #include "mpi/numbering.hpp"
+#include "mpi/partial_rows.hpp"
 
 namespace sparsa::mpi {
 namespace {
+
+template <Value T, Index I, class Use>
+auto with_rows_at(const Partition& rows, const CsrView<T, I>& a, Use use) {
+  if (rows == a.row_parts()) return detail::with_stored(a, use);
+  return detail::with_stored(redistribute(a, rows, a.col_parts()), use);
+}
 
 template <Value T, Index I, class Use>
 auto with_factors(const CsrView<T, I>& a, const CsrView<T, I>& b, Use use) {
   sparsa::detail::product_extent({a.rows(), a.cols()}, {b.rows(), b.cols()});
   return detail::with_stored(a, [&](const detail::StoredRows<T, I>& left) {
     sparsa::detail::check_same_place(a.device(), b.device());
-    const auto use_right = [&](const detail::StoredRows<T, I>& right) { return use(left, right); };
-    if (a.col_parts() == b.row_parts()) return detail::with_stored(b, use_right);
-    return use_right(redistribute(b, a.col_parts(), b.col_parts()).form());
+    return with_rows_at(a.col_parts(), b,
+                        [&](const detail::StoredRows<T, I>& right) { return use(left, right); });
   });
 }
 
@@ -78,7 +84,13 @@ Csr<T, I> multiply(const CsrView<T, I>& a, const CsrView<T, I>& b) {
 
 template <Value T, Index I>
 Csr<T, I> galerkin_product(const CsrView<T, I>& a, const CsrView<T, I>& p) {
-  return multiply(p.adjoint(), multiply(a, p));
+  sparsa::detail::product_extent({p.cols(), p.rows()}, {a.rows(), a.cols()});
+  const Csr<T, I> ap = multiply(a, p);
+  return with_rows_at(a.row_parts(), p, [&](const detail::StoredRows<T, I>& left) {
+    const Csr<T, I> sum = summing_matrix(left);
+    return sum * Csr<T, I>(unchecked, sum.col_parts(), ap.columns(),
+                           sparsa::multiply(left.local.adjoint(), ap.local()));
+  });
 }
 
 template <Value T, Index I>

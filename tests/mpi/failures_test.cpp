@@ -108,6 +108,7 @@ TEST_P(Failures, OperandsThatDoNotFit) {
   const mpi::Vector<double> x(a.row_parts(), 1.0, device());
   EXPECT_THAT(message_of<InvalidArgument>([&] { a* a; }), HasSubstr("20 x 30"));
   EXPECT_THROW(a * x, InvalidArgument);
+  EXPECT_THROW(galerkin_product(a, a.transpose()), InvalidArgument);
   EXPECT_THROW(a + square, InvalidArgument);
   EXPECT_THROW(mpi::Csr<double>() * a, InvalidArgument);
   EXPECT_THROW(redistribute(a, a.col_parts(), a.col_parts()), InvalidArgument);

@@ -156,6 +156,8 @@ TEST_P(Products, PlansAndGalerkinProducts) {
       return close(download(c), own_rows(a, p), own_rows(magnitudes(a), magnitudes(p)), tolerance);
     };
     EXPECT_TRUE(is_galerkin(galerkin_product(matrix(), prolongator())));
+    const auto elsewhere = spread<Complex>(p, uneven(g, p.rows), coarse, device());
+    EXPECT_TRUE(is_galerkin(galerkin_product(matrix(), elsewhere)));
 
     const auto plan = plan_product(matrix(), prolongator());
     const auto galerkin = plan_galerkin(matrix(), prolongator());
