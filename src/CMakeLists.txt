@@ -97,6 +97,7 @@ add_library(sparsa_host OBJECT
   cpu/spgemm/spgemm.cpp
   cpu/spgemm/used_columns.cpp
   cpu/system.cpp
+  cpu/system_memory.cpp
   cpu/tasks.cpp
   cpu/vector_steps.cpp
 

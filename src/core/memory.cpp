@@ -1,5 +1,7 @@
 // Every buffer is allocated here, so that limits, statistics and errors are alike on all devices.
 
+#include "core/memory.hpp"
+
 #include <algorithm>
 #include <atomic>
 
@@ -12,7 +14,7 @@
 #include "core/transfer.hpp"
 #include "cpu/block_pool.hpp"
 #include "cpu/bytes.hpp"
-#include "cpu/system.hpp"
+#include "cpu/system_memory.hpp"
 #include "gpu/runtime/runtime.hpp"
 
 namespace sparsa {
@@ -43,6 +45,8 @@ Ledger& ledger(Device device) {
 
 }  // namespace
 
+std::atomic<std::int64_t> detail::allocations_until_failure = 0;
+
 void* detail::allocate(Device device, std::int64_t count, std::size_t element_bytes) {
   if (count < 0) throw InvalidArgument(fmt::format("a buffer cannot have {} elements", count));
   if (count == 0) return nullptr;
@@ -52,7 +56,8 @@ void* detail::allocate(Device device, std::int64_t count, std::size_t element_by
   const std::size_t bytes = count * element_bytes;
   Ledger& account = ledger(device);
   void* data = nullptr;
-  if (account.in_use + bytes <= account.limit) {
+  const bool is_to_fail = allocations_until_failure > 0 && --allocations_until_failure == 0;
+  if (!is_to_fail && account.in_use + bytes <= account.limit) {
     data = device.is_gpu() ? gpu::allocate(device, bytes) : cpu::allocate(bytes);
   }
   if (data == nullptr) throw_out_of_memory(device, asked);
@@ -95,7 +100,7 @@ void detail::zero_bytes(void* data, Device device, std::size_t bytes) {
 }
 
 std::size_t Device::total_memory() const {
-  return is_gpu() ? gpu::properties(id_).total_memory : cpu::total_memory();
+  return is_gpu() ? gpu::properties(id_).total_memory : cpu::system_memory().total;
 }
 
 std::size_t Device::available_memory() const {

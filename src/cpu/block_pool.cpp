@@ -1,15 +1,19 @@
 #include "cpu/block_pool.hpp"
 
 #include <sys/mman.h>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
 
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
 #include <mutex>
+#include <new>
 #include <vector>
 
 #include "core/arithmetic.hpp"
-#include "cpu/system.hpp"
+#include "cpu/system_memory.hpp"
 
 namespace sparsa::cpu {
 namespace {
@@ -27,17 +31,29 @@ std::size_t block_size(std::size_t bytes) {
 }
 
 void* new_block(std::size_t size) {
-  if (size < huge_page) return std::aligned_alloc(cache_line, size);
-  void* data = std::aligned_alloc(huge_page, size);
-  if (data != nullptr) madvise(data, size, MADV_HUGEPAGE);
+  void* data = nullptr;
+  if (posix_memalign(&data, size < huge_page ? cache_line : huge_page, size) != 0) return nullptr;
+  if (size >= huge_page) madvise(data, size, MADV_HUGEPAGE);
   return data;
+}
+
+/// Tells AddressSanitizer, if it is there, how much of a block belongs to a buffer.
+void allow_access([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes,
+                  [[maybe_unused]] std::size_t size) {
+#ifdef __SANITIZE_ADDRESS__
+  ASAN_UNPOISON_MEMORY_REGION(data, bytes);
+  ASAN_POISON_MEMORY_REGION(static_cast<std::byte*>(data) + bytes, size - bytes);
+#endif
 }
 
 /// The blocks in use and the idle ones together stay within the most that was ever in use at once,
 /// so the pool does not raise a program's peak.
 class Pool {
  public:
-  Pool() { idle_.reserve(most_idle_blocks); }
+  Pool() {
+    idle_.reserve(most_idle_blocks);
+    large_.reserve(total_bytes_ / large_block);
+  }
 
   /// An idle block, or else null once there is room for a new one.
   void* take(std::size_t size) {
@@ -49,26 +65,58 @@ class Pool {
     return nullptr;
   }
 
-  /// Reports on the new block that `take` made room for.
-  void settle(std::size_t size, bool granted) {
+  /// Whether the system can provide that block too. Linux grants memory that it lacks, and kills
+  /// the process on first use.
+  bool can_afford(std::size_t size) try {
     const std::lock_guard lock(mutex_);
-    if (!granted) in_use_ -= size;
+    if ((unchecked_bytes_ += size) < large_block) return true;
+    const std::size_t available = system_memory().available;
+    if (in_use_ > total_bytes_ || (in_use_ > available && size + unwritten() > available)) {
+      return false;
+    }
+    unchecked_bytes_ = 0;
+    return true;
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
+
+  /// Reports on what has come of a `take`; `data` is null if nothing has.
+  void settle(void* data, std::size_t size) {
+    const std::lock_guard lock(mutex_);
+    if (data == nullptr) in_use_ -= size;
+    if (data != nullptr && size >= large_block) large_.push_back({data, size});
     peak_ = std::max(peak_, in_use_);
   }
 
   void give(void* data, std::size_t size) {
     const std::lock_guard lock(mutex_);
     in_use_ -= size;
+    if (size >= large_block) large_.erase(std::ranges::find(large_, data, &Block::data));
     if (idle_.size() == most_idle_blocks) std::free(remove(idle_.begin()));
     idle_.push_back({data, size});
     idle_bytes_ += size;
-    shrink_to(most_idle_bytes_);
+    shrink_to(total_bytes_ / 4);
+  }
+
+  /// False if there were none.
+  bool free_idle() {
+    const std::lock_guard lock(mutex_);
+    const bool any = !idle_.empty();
+    shrink_to(0);
+    return any;
   }
 
   void release() {
     const std::lock_guard lock(mutex_);
     shrink_to(0);
     peak_ = in_use_;
+  }
+
+  std::size_t available() {
+    const std::lock_guard lock(mutex_);
+    const std::size_t physical = system_memory().available;
+    return std::min(physical - std::min(physical, unwritten()),
+                    std::min(address_space_left(), physical) + idle_bytes_);
   }
 
  private:
@@ -78,6 +126,13 @@ class Pool {
   };
 
   static constexpr std::size_t most_idle_blocks = 1024;
+
+  /// The system still counts these bytes as available.
+  std::size_t unwritten() const {
+    std::size_t bytes = 0;
+    for (const Block& block : large_) bytes += unwritten_bytes(block.data, block.size);
+    return bytes;
+  }
 
   void* remove(std::vector<Block>::iterator block) {
     void* const data = block->data;
@@ -91,9 +146,11 @@ class Pool {
   }
 
   std::mutex mutex_;
-  std::vector<Block> idle_;  // Oldest first.
+  std::vector<Block> idle_;   // Oldest first.
+  std::vector<Block> large_;  // Those in use.
   std::size_t idle_bytes_ = 0;
-  std::size_t most_idle_bytes_ = total_memory() / 4;
+  std::size_t total_bytes_ = system_memory().total;
+  std::size_t unchecked_bytes_ = 0;  // Of new blocks since the system was last asked.
   std::size_t in_use_ = 0;
   std::size_t peak_ = 0;
 };
@@ -107,13 +164,14 @@ Pool& pool() {
 }  // namespace
 
 void* allocate(std::size_t bytes) {
-  if (bytes < smallest_pooled) return std::aligned_alloc(cache_line, round_up(bytes, cache_line));
+  if (bytes < smallest_pooled) return new_block(bytes);
   const std::size_t size = block_size(bytes);
-  if (void* idle = pool().take(size)) return idle;
-
-  // Linux grants memory that it lacks and kills the process on first use; refuse it here instead.
-  void* data = bytes < large_block || bytes <= available_memory() ? new_block(size) : nullptr;
-  pool().settle(size, data != nullptr);
+  const auto fresh = [=] { return pool().can_afford(size) ? new_block(size) : nullptr; };
+  void* data = pool().take(size);
+  if (data == nullptr) data = fresh();
+  if (data == nullptr && pool().free_idle()) data = fresh();
+  pool().settle(data, size);
+  if (data != nullptr) allow_access(data, bytes, size);
   return data;
 }
 
@@ -121,8 +179,11 @@ void deallocate(void* data, std::size_t bytes) noexcept {
   if (bytes < smallest_pooled) return std::free(data);
   // The system may take these pages whenever it runs short, and counts them as available.
   if (bytes >= large_block) madvise(data, block_size(bytes), MADV_FREE);
+  allow_access(data, 0, bytes);
   pool().give(data, block_size(bytes));
 }
+
+std::size_t available_memory() { return pool().available(); }
 
 void release_memory() { pool().release(); }
 

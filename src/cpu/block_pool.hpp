@@ -10,6 +10,9 @@ namespace sparsa::cpu {
 void* allocate(std::size_t bytes);
 void deallocate(void* data, std::size_t bytes) noexcept;
 
+/// What new buffers can still take.
+std::size_t available_memory();
+
 /// Hands the blocks that are not in use back to the system.
 void release_memory();
 

@@ -1,16 +1,17 @@
 // What the CPU back end asks of the operating system.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 
 namespace sparsa::cpu {
 
-std::string model();
+/// The value of `key` in a file of "key: value" lines.
+std::optional<std::string> field_of(const char* path, std::string_view key);
 
-std::size_t total_memory();
-std::size_t available_memory();
+std::string model();
 
 /// In bytes; a usual size where the system does not say.
 std::int64_t last_level_cache();
