@@ -1,6 +1,7 @@
-#include <sparsa/multiply.hpp>
+#include "core/multiply.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -38,12 +39,15 @@ Product<Native<Backend, T>, I> product_on(Backend backend, T alpha, const BlockR
 }
 
 template <Value T, Index I>
-void run(T alpha, const ByRows<T, I>& a, DenseView<const T> x, T beta, DenseView<T> y,
-         const Direction<T, I>* prepared = nullptr) {
+void run(const std::function<void()>& earlier, T alpha, const ByRows<T, I>& a, DenseView<const T> x,
+         T beta, DenseView<T> y, const Direction<T, I>* prepared = nullptr) {
   dispatch(y.device(), [&](auto backend) {
     const auto product = product_on(backend, alpha, a.matrix, x, beta, y);
-    if (prepared != nullptr && product.columns == 1 && prepared->layout(backend) != nullptr)
+    if (prepared != nullptr && product.columns == 1 && prepared->layout(backend) != nullptr) {
+      if (earlier) earlier();
       return prepared->layout(backend)->multiply(backend, product);
+    }
+    if (earlier) earlier();
     multiply(backend, product, a.analysis);
   });
 }
@@ -69,7 +73,8 @@ bool pays_to_pack(const BlockRows<T, I>& a, DenseView<const T> x) {
 
 /// Copies a few columns of X at a time to row-major order, and multiplies by those.
 template <Value T, Index I>
-void run_on_panels(T alpha, const ByRows<T, I>& a, DenseView<const T> x, T beta, DenseView<T> y) {
+void run_on_panels(std::function<void()> earlier, T alpha, const ByRows<T, I>& a,
+                   DenseView<const T> x, T beta, DenseView<T> y) {
   constexpr std::int64_t unit = 256 / sizeof(T);
   constexpr std::int64_t worthwhile_elements = (std::int64_t{16} << 20) / sizeof(T);
   const std::int64_t width =
@@ -80,7 +85,7 @@ void run_on_panels(T alpha, const ByRows<T, I>& a, DenseView<const T> x, T beta,
     const DenseView<T> panel(unchecked, x.rows(), count, storage.data(), count, 1, y.device());
     dispatch(y.device(),
              [&](auto backend) { portable::copy(backend, columns_of(x, first, count), panel); });
-    run<T>(alpha, a, panel, beta, columns_of(y, first, count));
+    run<T>(std::exchange(earlier, {}), alpha, a, panel, beta, columns_of(y, first, count));
   }
 }
 
@@ -104,12 +109,14 @@ void check_output(Extent output, Extent product) {
 }
 
 template <Value T, Index I>
-void multiply(T alpha, const SparseOperand<T, I>& a, DenseView<const T> x, T beta, DenseView<T> y) {
+void multiply_after(const std::function<void()>& earlier, T alpha, const SparseOperand<T, I>& a,
+                    DenseView<const T> x, T beta, DenseView<T> y) {
   check_output(extent(y), product_extent(extent(a), extent(x)));
   check_same_place(a.device(), x.device());
   check_same_place(a.device(), y.device());
   if (y.empty()) return;
   if (alpha == T() || std::visit([](const auto& view) { return view.nnz() == 0; }, a.stored)) {
+    if (earlier) earlier();
     return dispatch(y.device(), [&](auto backend) { portable::scale(backend, y, beta); });
   }
 
@@ -122,6 +129,7 @@ void multiply(T alpha, const SparseOperand<T, I>& a, DenseView<const T> x, T bet
   if (!y.device().is_gpu() &&
       std::visit([](const auto& view) { return is_borrowed_by_columns(view); }, a.stored)) {
     const cpu::Backend host;
+    if (earlier) earlier();
     portable::scale(host, y, beta);
     return add_transposed(
         host, product_on(host, alpha, by_rows(a.transpose(), Keep::no).matrix, x, beta, y));
@@ -131,11 +139,19 @@ void multiply(T alpha, const SparseOperand<T, I>& a, DenseView<const T> x, T bet
   ByRows<T, I> rows = prepared != nullptr ? prepared->rows : by_rows(a.on(y.device()), Keep::yes);
   rows.matrix.conjugated = a.conjugated;
   const bool rows_far_apart = std::abs(x.row_stride()) * sizeof(T) > INT32_MAX;
-  if (rows_far_apart || pays_to_pack(rows.matrix, x)) return run_on_panels(alpha, rows, x, beta, y);
-  run(alpha, rows, x, beta, y, prepared);
+  if (rows_far_apart || pays_to_pack(rows.matrix, x))
+    return run_on_panels(earlier, alpha, rows, x, beta, y);
+  run(earlier, alpha, rows, x, beta, y, prepared);
 }
 
-#define SPARSA_INSTANTIATE(T, I) \
+template <Value T, Index I>
+void multiply(T alpha, const SparseOperand<T, I>& a, DenseView<const T> x, T beta, DenseView<T> y) {
+  multiply_after({}, alpha, a, x, beta, y);
+}
+
+#define SPARSA_INSTANTIATE(T, I)                                                            \
+  template void multiply_after(const std::function<void()>&, T, const SparseOperand<T, I>&, \
+                               DenseView<const T>, T, DenseView<T>);                        \
   template void multiply(T, const SparseOperand<T, I>&, DenseView<const T>, T, DenseView<T>);
 SPARSA_FOR_EACH_VALUE_AND_INDEX(SPARSA_INSTANTIATE)
 

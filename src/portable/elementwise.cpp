@@ -129,10 +129,12 @@ void write_sum(Backend backend, std::span<const Addend<T>> addends, DenseView<T>
   if (addends.empty()) return fill(backend, target, T());
   const T neutral = -T();  // Unlike +0, it keeps the sign of every zero that is added to it.
   const std::size_t first_count = std::min<std::size_t>(addends.size(), most_addends_in_a_pass);
+  std::vector<Addend<T>> next;  // Its memory is taken before anything is written.
+  if (first_count < addends.size()) next.reserve(most_addends_in_a_pass);
   run_pass(backend, neutral, addends.first(first_count), target);
   for (auto rest = addends.subspan(first_count); !rest.empty();) {
     const std::size_t count = std::min<std::size_t>(rest.size(), most_addends_in_a_pass - 1);
-    std::vector<Addend<T>> next{{1, {target}}};
+    next.assign(1, {1, {target}});
     next.insert(next.end(), rest.begin(), rest.begin() + count);
     run_pass<Backend, T>(backend, neutral, next, target);
     rest = rest.subspan(count);

@@ -1,7 +1,10 @@
 // Writing an expression into its target. The terms accumulate there in three stages: the dense ones
-// in one pass, then each product, then the entries of each `to_dense`.
+// in one pass, then each product, then the entries of each `to_dense`. Nothing is written
+// until every step has its memory, so an expression that runs out leaves its target as it was.
 
 #include <algorithm>
+#include <array>
+#include <functional>
 #include <span>
 
 #include <fmt/format.h>
@@ -19,11 +22,12 @@
 namespace sparsa::detail {
 namespace {
 
+/// Each product waits on the stack for those before it.
+constexpr std::size_t most_nested_products = 64;
+
 template <Value T>
-void write_sum(const std::vector<Addend<T>>& addends, DenseView<T> target) {
-  dispatch(target.device(), [&](auto backend) {
-    portable::write_sum(backend, std::span<const Addend<T>>(addends), target);
-  });
+void write_sum(std::span<const Addend<T>> addends, DenseView<T> target) {
+  dispatch(target.device(), [&](auto backend) { portable::write_sum(backend, addends, target); });
 }
 
 template <Value T>
@@ -58,11 +62,11 @@ class Evaluation {
   }
 
   void run() {
-    if (is_safe_in_place()) return write(target_);
+    if (products_.size() <= most_nested_products && is_safe_in_place()) return write(target_);
     Dense<T> result =
         Dense<T>::uninitialized(target_.rows(), target_.cols(), target_.device(), target_.layout());
     write(result.view());
-    write_sum<T>({{1, {result.view()}}}, target_);
+    write_sum<T>(std::array{Addend<T>{1, {result.view()}}}, target_);
   }
 
  private:
@@ -104,11 +108,11 @@ class Evaluation {
 
   /// The same, where the target can stand in for one temporary if nothing else reads it.
   DenseFactor<T> elementwise_operand(const Expression<T>& inner, T& factor) {
-    if (target_is_used_ || inner.sum().template only<DenseLeaf>() || reads<T>(source_, target_)) {
+    if (held_in_target_ != nullptr || inner.sum().template only<DenseLeaf>() ||
+        source_.sum().terms.size() > most_nested_products || reads<T>(source_, target_)) {
       return operand(inner, factor);
     }
-    target_is_used_ = true;
-    evaluate(inner, target_);
+    held_in_target_ = &inner;
     return {target_};
   }
 
@@ -147,30 +151,53 @@ class Evaluation {
   }
 
   void write(DenseView<T> target) const {
+    std::span<const ProductStep> rest = products_;
     std::optional<T> beta = as_multiple_of(target);
-    if (!beta || (products_.empty() && *beta != T(1))) {
-      write_sum(addends_, target);
-      beta = 1;
-    }
-    for (const ProductStep& step : products_) accumulate(step, std::exchange(*beta, 1), target);
+    if (rest.empty() && beta != T(1)) beta.reset();
+    do {
+      const auto steps = rest.first(std::min(rest.size(), most_nested_products));
+      accumulate(steps, std::exchange(beta, T(1)), target);
+      rest = rest.subspan(steps.size());
+    } while (!rest.empty());
     for (const ScatterStep& step : scatters_) step.leaf.add_to(step.factor, target);
   }
 
+  /// target = steps + beta * target, or steps + the dense terms where there is no `beta`. The last
+  /// product takes its memory first, and then has the others do the same and write.
+  void accumulate(std::span<const ProductStep> steps, std::optional<T> beta,
+                  DenseView<T> target) const {
+    if (steps.empty()) {
+      if (held_in_target_ != nullptr) evaluate(*held_in_target_, target_);
+      if (!beta) write_sum<T>(addends_, target);
+      return;
+    }
+    const auto others = [&] { accumulate(steps.first(steps.size() - 1), beta, target); };
+    const bool is_first = steps.size() == 1 && beta;
+    add_product(is_first ? std::function<void()>() : std::cref(others), steps.back(),
+                is_first ? *beta : T(1), target);
+  }
+
   /// y = step + beta * y. Products take no conjugated x, so there the whole line is conjugated.
-  static void accumulate(const ProductStep& step, T beta, DenseView<T> target) {
+  static void add_product(const std::function<void()>& earlier, const ProductStep& step, T beta,
+                          DenseView<T> target) {
     const DenseView<T> y = step.node->transposed ? target.transpose() : target;
-    if (!step.x.conjugated) return step.node->a.multiply(step.factor, step.x.view, beta, y);
-    const auto conjugate_y = [&] { write_sum<T>({{1, {y, true}}}, y); };
+    if (!step.x.conjugated)
+      return step.node->a.multiply_after(earlier, step.factor, step.x.view, beta, y);
+    const auto conjugate_y = [&] { write_sum<T>(std::array{Addend<T>{1, {y, true}}}, y); };
+    const auto before = [&] {
+      if (earlier) earlier();
+      if (beta != T()) conjugate_y();
+    };
     SparseLeaf<T> a = step.node->a;
     a.conjugate();
-    if (beta != T()) conjugate_y();
-    a.multiply(conjugate_if(true, step.factor), step.x.view, conjugate_if(true, beta), y);
+    a.multiply_after(std::cref(before), conjugate_if(true, step.factor), step.x.view,
+                     conjugate_if(true, beta), y);
     conjugate_y();
   }
 
   const Expression<T>& source_;
   DenseView<T> target_;
-  bool target_is_used_ = false;
+  const Expression<T>* held_in_target_ = nullptr;
   std::vector<Addend<T>> addends_;
   std::vector<ProductStep> products_;
   std::vector<ScatterStep> scatters_;

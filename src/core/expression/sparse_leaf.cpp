@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <sparsa/convert.hpp>
-#include <sparsa/multiply.hpp>
 
 #include "core/backend.hpp"
 #include "core/by_rows.hpp"
 #include "core/describe.hpp"
 #include "core/instantiate.hpp"
+#include "core/multiply.hpp"
 #include "core/overloaded.hpp"
 #include "portable/dense_conversion.hpp"
 
@@ -101,8 +101,9 @@ void SparseLeaf<T>::add_to(T factor, DenseView<T> target) const {
 }
 
 template <Value T>
-void SparseLeaf<T>::multiply(T alpha, DenseView<const T> x, T beta, DenseView<T> y) const {
-  std::visit([&](const auto& a) { detail::multiply(alpha, a, x, beta, y); }, matrix);
+void SparseLeaf<T>::multiply_after(const std::function<void()>& earlier, T alpha,
+                                   DenseView<const T> x, T beta, DenseView<T> y) const {
+  std::visit([&](const auto& a) { detail::multiply_after(earlier, alpha, a, x, beta, y); }, matrix);
 }
 
 #define SPARSA_INSTANTIATE(T) template struct SparseLeaf<T>;

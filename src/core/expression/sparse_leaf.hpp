@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <variant>
 
@@ -30,8 +31,9 @@ struct SparseLeaf {
   SparseLeaf canonical(Device device) const;
   /// target += factor * matrix, which is canonical.
   void add_to(T factor, DenseView<T> target) const;
-  /// y = alpha * matrix * x + beta * y.
-  void multiply(T alpha, DenseView<const T> x, T beta, DenseView<T> y) const;
+  /// y = alpha * matrix * x + beta * y; see core/multiply.hpp.
+  void multiply_after(const std::function<void()>& earlier, T alpha, DenseView<const T> x, T beta,
+                      DenseView<T> y) const;
 };
 
 }  // namespace sparsa::detail

@@ -113,8 +113,9 @@ void Plan<Result>::update(const Operand& a, const Operand& b, Result& c) const {
   if (known.matches(detail::stored_pattern(detail::operand(c)))) {
     return state().compute(a, b, c.values(), c.device());
   }
-  c = create(c.device() == a.device() ? a.on(c.device()) : a, b);
-  known.remember(detail::stored_pattern(detail::operand(c)));
+  Result made = create(c.device() == a.device() ? a.on(c.device()) : a, b);
+  known.remember(detail::stored_pattern(detail::operand(made)));
+  c = std::move(made);
 }
 
 template <class Result>
