@@ -41,7 +41,11 @@ int set_compression(archive* file, Compression compression) {
   return ARCHIVE_OK;
 }
 
-void free_archive(archive* file) { archive_write_free(file); }
+/// After a failure libarchive does not close it by itself, and would leak its buffers.
+void free_archive(archive* file) {
+  archive_write_close(file);
+  archive_write_free(file);
+}
 
 /// Compressed streams may follow each other in one file, so threads can each make their own. That
 /// would cost xz its long memory, and it has threads itself.
@@ -84,6 +88,7 @@ Output::Output(const std::filesystem::path& path, const FileType& type)
                        std::size_t size) -> la_ssize_t {
     const Output& output = *static_cast<Output*>(self);
     const std::string_view bytes(static_cast<const char*>(data), size);
+    if (output.abandoned_) return -1;
     if (!output.muted_ && !output.send(bytes)) {
       archive_set_error(file, errno, "cannot write");
       return -1;
@@ -91,6 +96,12 @@ Output::Output(const std::filesystem::path& path, const FileType& type)
     return std::ssize(bytes);
   };
   check(archive_write_open(archive_.get(), this, nullptr, take, nullptr));
+}
+
+// libarchive would fill the member up with zeros, and end the archive as if it were whole.
+Output::~Output() {
+  abandoned_ = true;
+  archive_.reset();
 }
 
 bool Output::send(std::string_view bytes) const noexcept {

@@ -18,6 +18,12 @@ namespace sparsa::io {
 class Output {
  public:
   Output(const std::filesystem::path& path, const FileType& type);
+  Output(const Output&) = delete;
+  Output& operator=(const Output&) = delete;
+  Output(Output&&) = delete;
+  Output& operator=(Output&&) = delete;
+  /// Without `commit`, sends nothing more.
+  ~Output();
 
   /// A file without a container has one member, whose name and size do not matter.
   void begin_member(const std::string& name = "data", std::int64_t bytes = 0);
@@ -44,6 +50,7 @@ class Output {
   Destination destination_;
   Compression of_pieces_;
   bool muted_ = false;  // libarchive's output is its input, which another thread sends.
+  bool abandoned_ = false;
   std::unique_ptr<archive, void (*)(archive*)> archive_;
 };
 

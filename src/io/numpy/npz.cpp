@@ -128,7 +128,10 @@ Coo<T, I> NpzReader::read_blocks() {
   const std::array stride{data.stride(0), data.stride(1), data.stride(2)};
   return collect<T, I>(header_, [&](auto emit) {
     for (std::int64_t row = 0; row < header_.rows; ++row) {
-      for (I k = offsets.data()[row / height]; k < offsets.data()[row / height + 1]; ++k) {
+      const I first = offsets.data()[row / height];
+      const I last = offsets.data()[row / height + 1];
+      if (first == last) row += height - 1;  // Blocks that are not there may be of any height.
+      for (I k = first; k < last; ++k) {
         const T* const part = values.data() + k * stride[0] + row % height * stride[1];
         for (std::int64_t j = 0; j < width; ++j) {
           emit(row, indices.data()[k] * width + j, part[j * stride[2]]);
