@@ -55,6 +55,8 @@ auto vendor_scan(void* workspace, std::size_t& bytes, I* data, std::int64_t coun
 /// Calls `algorithm(workspace, bytes)` twice: to learn the size, and then to run.
 template <class Algorithm>
 void with_workspace(Backend backend, const char* action, Algorithm algorithm) {
+  // Both libraries take an error that the caller has left on record for one of their own.
+  static_cast<void>(cudaGetLastError());
   std::size_t bytes = 0;
   check(algorithm(nullptr, bytes), action);
   Buffer<std::byte> workspace(static_cast<std::int64_t>(bytes) + 1, backend.device);
