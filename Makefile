@@ -5,6 +5,7 @@ HIP_ARCHITECTURES ?= gfx90a gfx1030
 CMAKE_FLAGS ?=
 FILES ?=
 PYTHON ?= python3
+FUZZ_SECONDS ?= 1800
 
 # Paths reach the shell through the environment, so that no character in them has a meaning.
 override MATRIX := $(value MATRIX)
@@ -35,7 +36,7 @@ ctest := ctest --output-on-failure --no-tests=error --parallel $$(nproc) --test-
 sources := git ls-files -z --cached --others --exclude-standard -- $(or $(FILES),.) | grep -zE
 clang_format := $(sources) '\.(cpp|hpp|cu|cuh)$$' | xargs -0r clang-format-19
 
-.PHONY: all demo test lint format hip test-hip bench wheel install clean
+.PHONY: all demo test lint format hip test-hip fuzz bench wheel install clean
 .NOTPARALLEL:
 
 all:
@@ -81,6 +82,14 @@ test-hip: hip
 	build-hip/sparsa devices
 	$(ctest) build-hip
 
+fuzz: all $(venv)/installed
+	$(need) clang-19 llvm-19 libclang-rt-19-dev libomp-19-dev
+	CXX=clang++-19 cmake -S tests/fuzz -B build-fuzz -DSPARSA_LIBRARY="$$PWD/build/src/libsparsa.so"
+	cmake --build build-fuzz
+	$(venv)/bin/python tests/fuzz/seeds.py build-fuzz/corpus
+	cd build-fuzz && printf '%s\n' matrix_market numpy | xargs -P 2 -I % ./fuzz_% corpus/% \
+	  -max_total_time=$(FUZZ_SECONDS) -max_len=2048 -timeout=60 -print_final_stats=1
+
 bench: $(venv)/installed
 	$(need) $(test_packages)
 	$(configure) -B build $(with_python) -DSPARSA_BUILD_BENCH=ON
@@ -100,7 +109,7 @@ install: all
 	cmake --install build --prefix "$$PREFIX"
 
 clean:
-	rm -rf build build-hip dist
+	rm -rf build build-fuzz build-hip dist
 
 $(venv)/installed: tools/requirements.txt
 	$(need) python3-venv

@@ -14,6 +14,13 @@ add_library(sparsa_test_cases OBJECT
   dense/table.cpp
   dense/tour_test.cpp
 
+  faults/allocations_test.cpp
+  faults/failure.cpp
+  faults/files_test.cpp
+  faults/load_test.cpp
+  faults/memory_test.cpp
+  faults/operations.cpp
+
   io/read_test.cpp
   io/write_test.cpp
 
@@ -52,6 +59,8 @@ add_library(sparsa_test_cases OBJECT
   core/view_test.cpp)
 target_link_libraries(sparsa_test_cases PUBLIC sparsa_test_support GTest::gtest_main Eigen3::Eigen
                                                OpenMP::OpenMP_CXX hwy::hwy)
+set_source_files_properties(faults/failure.cpp faults/load_test.cpp faults/memory_test.cpp
+                            PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/src)
 # The tests are templates over eight pairs of types, and optimising them buys little.
 target_compile_options(sparsa_test_cases PRIVATE -O0)
 
@@ -60,8 +69,8 @@ target_link_libraries(sparsa_tests PRIVATE sparsa_test_cases sparsa::sparsa)
 
 include(GoogleTest)
 set(on_gpu "*/gpu*:*AcrossDevices.*")
-gtest_discover_tests(sparsa_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER -${on_gpu}:Large.*)
-add_test(NAME large COMMAND sparsa_tests --gtest_filter=Large.*/cpu)
+gtest_discover_tests(sparsa_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER -${on_gpu}:Large*)
+add_test(NAME large COMMAND sparsa_tests --gtest_filter=Large*:-*/gpu)
 set_tests_properties(large PROPERTIES LABELS large RUN_SERIAL ON)
 
 # One process for all, because each would take longer to start the GPU than to run its test.
@@ -73,6 +82,11 @@ if(SPARSA_BUILD_EMULATOR)
   add_subdirectory(emulator)
 endif()
 add_subdirectory(dense)
+
+# Here only for the linter; fuzz/CMakeLists.txt builds them.
+add_library(sparsa_fuzzers OBJECT EXCLUDE_FROM_ALL fuzz/matrix_market.cpp fuzz/numpy.cpp)
+target_link_libraries(sparsa_fuzzers PRIVATE sparsa_internal)
+target_include_directories(sparsa_fuzzers PRIVATE .)
 
 if(SPARSA_BUILD_CLI)
   add_subdirectory(cli)
