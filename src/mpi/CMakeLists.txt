@@ -26,8 +26,7 @@ add_library(sparsa_mpi_objects OBJECT
   triplets.cpp
   write.cpp)
 target_include_directories(sparsa_mpi_objects PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE ..)
-target_link_libraries(sparsa_mpi_objects PUBLIC MPI::MPI_CXX PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
-set_source_files_properties(ranks.cpp PROPERTIES COMPILE_DEFINITIONS SPARSA_GPU="${sparsa_gpu}")
+target_link_libraries(sparsa_mpi_objects PUBLIC MPI::MPI_CXX PRIVATE fmt::fmt)
 # These only arrange calls, and compile in half the time so.
 set_source_files_properties(csr.cpp dense.cpp multiply.cpp partial_rows.cpp plan.cpp prepared.cpp
                             solvers.cpp spgemm.cpp PROPERTIES COMPILE_OPTIONS -O1)

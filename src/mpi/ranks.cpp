@@ -2,7 +2,6 @@
 
 #include "mpi/ranks.hpp"
 
-#include <dlfcn.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -29,17 +28,11 @@ int share_of_cores(MPI_Comm host) {
   return std::max(1, CPU_COUNT(&own) / std::max(1, static_cast<int>(rivals)));
 }
 
-/// The queries are extensions, and the MPI that runs need not be the one that was compiled against.
+/// sparsa's buffers come from a stream-ordered pool, which CUDA's older interprocess calls refuse.
+/// So an MPI that says it takes device memory may still fail on them, and only the user can tell.
 bool takes_device_memory() {
-  if (const char* chosen = std::getenv("SPARSA_MPI_GPU_AWARE")) {
-    return std::string_view(chosen) == "1";
-  }
-  const auto says_yes = [](const char* name) {
-    const auto query = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, name));
-    return query != nullptr && query() == 1;
-  };
-  if (std::string_view(SPARSA_GPU) == "cuda") return says_yes("MPIX_Query_cuda_support");
-  return says_yes("MPIX_Query_rocm_support") || says_yes("MPIX_Query_hip_support");
+  const char* const chosen = std::getenv("SPARSA_MPI_GPU_AWARE");
+  return chosen != nullptr && std::string_view(chosen) == "1";
 }
 
 bool is_running() {
@@ -53,6 +46,9 @@ bool is_running() {
 }  // namespace
 
 Session::Session() {
+  int started = 0;
+  MPI_Initialized(&started);
+  if (started != 0) throw InvalidArgument("MPI has been started already, and needs no Session");
   int granted = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &granted);
 }
@@ -62,6 +58,9 @@ Session::~Session() { MPI_Finalize(); }
 Communicator::State::State(MPI_Comm callers) {
   if (!is_running()) throw InvalidArgument("MPI is not running; make an mpi::Session first");
   if (callers == MPI_COMM_NULL) throw InvalidArgument("the communicator is MPI_COMM_NULL");
+  int has_two_groups = 0;
+  MPI_Comm_test_inter(callers, &has_two_groups);
+  if (has_two_groups != 0) throw InvalidArgument("the communicator is an intercommunicator");
   MPI_Comm_dup(callers, &handle);
   // After a failure of MPI itself, there is no way left to tell the other ranks.
   MPI_Comm_set_errhandler(handle, MPI_ERRORS_ARE_FATAL);

@@ -131,5 +131,18 @@ TEST_P(Failures, OperandsThatDoNotFit) {
   EXPECT_THROW(mpi::Csr<double>(world(), triplets), InvalidArgument);
 }
 
+TEST(Starting, RefusesASecondSessionAndAnIntercommunicator) {
+  EXPECT_THROW(mpi::Session(), InvalidArgument);
+  if (world().size() == 1) return;
+  const int side = world().rank() % 2;
+  MPI_Comm half = MPI_COMM_NULL;
+  MPI_Comm bridge = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, side, 0, &half);
+  MPI_Intercomm_create(half, 0, MPI_COMM_WORLD, 1 - side, 0, &bridge);
+  EXPECT_THROW(mpi::Communicator{bridge}, InvalidArgument);
+  MPI_Comm_free(&bridge);
+  MPI_Comm_free(&half);
+}
+
 }  // namespace
 }  // namespace sparsa::test

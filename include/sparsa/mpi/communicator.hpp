@@ -46,7 +46,7 @@ class Communicator {
   int size() const;
   /// The ranks of a host take its GPUs in turn. The CPU where there is none.
   Device best_device() const;
-  /// Whether MPI is handed device memory. SPARSA_MPI_GPU_AWARE=0 or 1 overrides what MPI says.
+  /// Whether MPI is handed device memory, which SPARSA_MPI_GPU_AWARE=1 asks for.
   bool is_gpu_aware() const;
   Traffic traffic() const;
   friend bool operator==(const Communicator&, const Communicator&) = default;
