@@ -23,6 +23,8 @@ from sparsa._types import (
     value_type,
 )
 
+_DLPACK_CPU = (1, 0)
+
 
 class Array:
     """A dense vector or matrix on a device, made by `asarray` or `zeros`.
@@ -142,12 +144,20 @@ class Array:
         return kind, number
 
     def __dlpack__(
-        self, *, stream: int | None = None, copy: bool | None = None, **options: Any
+        self,
+        *,
+        stream: int | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+        **options: Any,
     ) -> Any:
-        core = self._core.copy(self.device) if copy else self._core
+        place = CPU if dl_device == _DLPACK_CPU else self.device
+        if copy is False and place != self.device:
+            raise BufferError(f"an array on {self.device} reaches the CPU only as a copy")
+        core = self._core.copy(place) if copy else self._core.to(place)
         if stream not in (None, -1, 0, _core.default_stream):
             self.device.synchronize()
-        return core.export().__dlpack__(**options)
+        return core.export().__dlpack__(dl_device=dl_device, **options)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (np.array(self), str(self.device))

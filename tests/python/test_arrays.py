@@ -115,6 +115,14 @@ class OnlyDlpack:
         return self.array.__dlpack__(stream=stream)
 
 
+def test_dlpack_brings_an_array_to_the_cpu_on_request(device):
+    x = sparsa.asarray(np.arange(3.0), device)
+    assert_same(np.from_dlpack(x, device="cpu"), np.arange(3.0))
+    if device.is_gpu:
+        with pytest.raises(BufferError, match="only as a copy"):
+            np.from_dlpack(x, device="cpu", copy=False)
+
+
 def test_any_library_that_speaks_dlpack(device):
     A, a = pair((5, 4), device)
     x = OnlyDlpack(sparsa.asarray(elements((4,), "float32"), device))
