@@ -29,6 +29,8 @@ constexpr const char* file_help = R"(Files:
   -                                        standard input or output
 )";
 
+constexpr const char* drop_zeros_help = "Store no exact zeros; a dense result becomes sparse";
+
 constexpr const char* kind_help = R"(Kinds:
   stencil5    the 5-point Laplacian on SIZE x SIZE points
   stencil7    the 7-point Laplacian on SIZE x SIZE x SIZE points
@@ -129,6 +131,7 @@ void add_flags(CLI::App& command, Multiply& job) {
   add_choice<Op>(command, "--op-b", job.op_b, op_names, "B as it is, transposed or adjoint");
   add_number(command, "--repeat", job.repeat, 1, 1'000'000,
              "Report the median time of N products, after one warm-up");
+  command.add_flag("--drop-zeros", job.drop_zeros, drop_zeros_help);
 }
 
 void add_flags(CLI::App& command, Info& job) {
@@ -138,6 +141,7 @@ void add_flags(CLI::App& command, Info& job) {
 void add_flags(CLI::App& command, Convert& job) {
   add_input(command, "IN", job.input, "The matrix")->required();
   add_output(command, "OUT", job.output)->required();
+  command.add_flag("--drop-zeros", job.drop_zeros, drop_zeros_help);
 }
 
 void add_flags(CLI::App& command, Print& job) {

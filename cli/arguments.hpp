@@ -36,6 +36,7 @@ struct Multiply {
   Op op_a = Op::none;
   Op op_b = Op::none;
   std::optional<int> repeat;
+  bool drop_zeros = false;
 };
 
 struct Info {
@@ -45,6 +46,7 @@ struct Info {
 struct Convert {
   std::filesystem::path input;
   std::filesystem::path output;
+  bool drop_zeros = false;
 };
 
 struct Print {

@@ -1,3 +1,5 @@
+#include <sparsa/toolbox/select.hpp>
+
 #include "commands/commands.hpp"
 #include "files.hpp"
 #include "number_types.hpp"
@@ -13,12 +15,13 @@ Exit run(const Convert& job, const Settings& settings) {
   const FileHeader header = file.header();
 
   const std::int64_t nnz = NumberTypes(settings, {header}).call([&]<class T, class I> {
-    if (header.dense) {
+    if (header.dense && !job.drop_zeros) {
       const auto a = file.read<Dense<T>>();
       save(job.output, a, header.vector);
       return a.size();
     }
-    const auto a = file.read<Csr<T, I>>();
+    auto a = file.read<Csr<T, I>>();
+    if (job.drop_zeros) a = prune(a);
     save(job.output, a);
     return a.nnz();
   });

@@ -21,15 +21,6 @@ auto with_op(const Matrix& a, Op op, Use use) {
   return op == Op::transpose ? use(a.transpose()) : use(a.adjoint());
 }
 
-template <Value T>
-Csr<T, std::int64_t> widened(const Csr<T>& a) {
-  CsrBuilder<T, std::int64_t> wide(a.rows(), a.cols(), a.nnz());
-  std::copy_n(a.offsets(), a.rows() + 1, wide.offsets());
-  std::copy_n(a.indices(), a.nnz(), wide.indices());
-  std::copy_n(a.values(), a.nnz(), wide.values());
-  return wide.finish();
-}
-
 /// `a` itself for the CPU, and for a GPU a copy that lives in `storage`.
 template <class Matrix>
 const Matrix& placed(const Matrix& a, Device device, Matrix& storage) {
@@ -112,8 +103,14 @@ class Product {
                        }
                      });
     } catch (const IndexOverflow&) {
-      if constexpr (std::same_as<I, std::int32_t>) return multiply_sparse(widened(a), widened(b));
+      if constexpr (std::same_as<I, std::int32_t>) {
+        return multiply_sparse(cast<T, std::int64_t>(a), cast<T, std::int64_t>(b));
+      }
       throw;
+    }
+    if (job_.drop_zeros) {
+      if (c.device().is_gpu()) c = c.to(Device::cpu());  // The GPU may have no room for two.
+      c = prune(c);
     }
     save(job_.output, c);
     sizes.result = c.nnz();
@@ -126,7 +123,7 @@ class Product {
     factors_.dense().conjugate(x.data(), x.size());
     if (factors_.dense().transposed()) x = std::move(x).transpose();
     const bool sparse_first = sparse.side == Factor::left;
-    const ProductSizes sizes = factors_.mixed_sizes(a.nnz());
+    ProductSizes sizes = factors_.mixed_sizes(a.nnz());
     Dense<T> y;
     placement_.run("multiplying", factors_.workload(sizes, sizeof(T) + sizeof(I)),
                    [&](Device device) {
@@ -141,7 +138,13 @@ class Product {
                                           });
                      });
                    });
-    save(job_.output, y, factors_.give_vector());
+    if (job_.drop_zeros) {
+      const auto c = from_dense<Csr<T, I>>(y.to(Device::cpu()));
+      save(job_.output, c);
+      sizes.result = c.nnz();
+    } else {
+      save(job_.output, y, factors_.give_vector());
+    }
     return sizes;
   }
 

@@ -143,6 +143,14 @@ def test_each_npy_dtype_and_order(sparsa, dtype):
         assert_equal(load("b.npy"), as_double(array))
 
 
+def test_zeros_are_dropped_on_request(sparsa):
+    a = sp.coo_array(([0, 2, -2, np.nan, 5e-324], ([0, 0, 0, 1, 1], [0, 1, 1, 0, 1])))
+    for source in (save("a.npz", a), save("a.npy", a.toarray())):
+        assert sparsa.json("convert", source, "b.mtx")["nnz"] == 4
+        assert sparsa.json("convert", source, "b.mtx", "--drop-zeros")["nnz"] == 2
+        np.testing.assert_array_equal(load("b.mtx").data, [np.nan, 5e-324])
+
+
 def test_every_half_precision_number(sparsa):
     halves = np.arange(2**16, dtype="u2").view("f2")
     sparsa("convert", save("a.npy", halves), "b.npy", "--type", "f32")

@@ -55,6 +55,16 @@ def test_a_vector_gives_a_vector(sparsa, device):
     assert_close(load("y.npy"), x @ a)
 
 
+def test_zeros_are_dropped_on_request(sparsa, device):
+    left, right = np.array([[1.0, 1], [0, 1e-150]]), np.array([[1, 2], [-1, 3e-150]])
+    a = save("a.mtx", sp.coo_array(left))
+    for b in (save("b.mtx", sp.coo_array(right)), save("b.npy", right)):
+        assert sparsa.json("multiply", a, b, "--device", device)["nnz"] == 4
+        report = sparsa.json("multiply", a, b, "--drop-zeros", "-o", "c.mtx", "--device", device)
+        assert report["nnz"] == load("c.mtx").nnz == 3
+        np.testing.assert_array_equal(load("c.mtx").toarray(), left @ right)
+
+
 def test_two_dense_factors(sparsa):
     a, b = random_dense((4, 6)), random_dense((6, 3))
     sparsa("multiply", save("a.mtx", a), save("b.npy", b), "-o", "c.npy")
