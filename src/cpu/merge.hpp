@@ -22,7 +22,7 @@ struct Merge {
 
   /// Calls `entry(in_a, in_b)`, with -1 for a pattern that lacks the position, and `row_end(row)`.
   template <class Entry, class RowEnd>
-  void walk(std::int64_t part, Entry entry, RowEnd row_end) const {
+  [[gnu::always_inline]] void walk(std::int64_t part, Entry entry, RowEnd row_end) const {
     I i = points[part].a;
     I j = points[part].b;
     const MergePoint<I> last = points[part + 1];
@@ -32,6 +32,7 @@ struct Merge {
     for (I row = points[part].row;; ++row) {
       const I end_a = row < last.row ? a.offsets[row + 1] : last.a;
       const I end_b = row < last.row ? b.offsets[row + 1] : last.b;
+      if (i < 0 || j < 0) __builtin_unreachable();  // Saves `entry` its tests for -1.
       while (i < end_a && j < end_b) {
         if (a_cols[i] == b_cols[j]) {
           entry(i++, j++);

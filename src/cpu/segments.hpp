@@ -25,10 +25,26 @@ void for_each_run(Backend, Pattern<I> a, Body body) {
   });
 }
 
+/// Combines `map(k)` over [first, last): a long run in four chains, which a core can overlap.
+template <class Result, class Combine, class Map>
+[[gnu::always_inline]] inline Result reduce_run(std::int64_t first, std::int64_t last,
+                                                Result identity, const Combine& combine,
+                                                const Map& map) {
+  Result result = identity;
+  if (last - first >= 64) {
+    Result chains[4] = {identity, identity, identity, identity};
+    for (; first + 4 <= last; first += 4) {
+      for (int c = 0; c < 4; ++c) chains[c] = combine(chains[c], map(first + c));
+    }
+    result = combine(combine(chains[0], chains[1]), combine(chains[2], chains[3]));
+  }
+  for (; first < last; ++first) result = combine(result, map(first));
+  return result;
+}
+
 /// Calls `store(row, result)` for each row, with `map(k)` combined over its entries.
 template <Index I, class Result, class Combine, class Map, class Store>
-void reduce_rows(Backend backend, Pattern<I> a, Result identity, Combine combine, Map map,
-                 Store store) {
+void reduce_rows(Backend, Pattern<I> a, Result identity, Combine combine, Map map, Store store) {
   // Rows that are much of a thread's share are put aside, and then taken by all threads together.
   const int parts = part_count(a);
   const std::int64_t longest = parts == 1 ? a.nnz : greater(a.nnz / (4 * parts), 1 << 16);
@@ -39,13 +55,15 @@ void reduce_rows(Backend backend, Pattern<I> a, Result identity, Combine combine
       aside[put_aside++] = row;
       return;
     }
-    Result result = identity;
-    for (I k = a.offsets[row]; k < a.offsets[row + 1]; ++k) result = combine(result, map(k));
-    store(row, result);
+    store(row, reduce_run(a.offsets[row], a.offsets[row + 1], identity, combine, map));
   });
   for (const I row : std::span(aside).first(put_aside)) {
-    const auto along = [=, first = a.offsets[row]](std::int64_t k) { return map(first + k); };
-    store(row, reduce(backend, a.length(row), identity, combine, along));
+    std::vector<Result> partial(parts);
+    for_each_part(a.length(row), parts, [&](int part, std::int64_t first, std::int64_t last) {
+      partial[part] =
+          reduce_run(a.offsets[row] + first, a.offsets[row] + last, identity, combine, map);
+    });
+    store(row, std::accumulate(partial.begin(), partial.end(), identity, combine));
   }
 }
 

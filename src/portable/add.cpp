@@ -1,5 +1,7 @@
 #include "portable/add.hpp"
 
+#include <type_traits>
+
 #include "core/scaling.hpp"
 #include "portable/merge.hpp"
 
@@ -12,6 +14,17 @@ Csr<T, I> add(Backend backend, T alpha, CsrView<const T, I> a, T beta, CsrView<c
   const V b_factor = native(backend, beta);
   const V* const a_values = native(backend, a.values());
   const V* const b_values = native(backend, b.values());
+  if constexpr (std::is_same_v<Backend, cpu::Backend>) {
+    // Tests of the factors would take a core longer than the merge does.
+    if (imag(a_factor) == 0 && imag(b_factor) == 0 && alpha != T{0} && beta != T{0}) {
+      return merged<T>(backend, pattern(a), pattern(b), Kept::either,
+                       [=, x = real(a_factor), y = real(b_factor)](I in_a, I in_b) {
+                         if (in_a < 0) return b_values[in_b] * y;
+                         if (in_b < 0) return a_values[in_a] * x;
+                         return a_values[in_a] * x + b_values[in_b] * y;
+                       });
+    }
+  }
   return merged<T>(
       backend, pattern(a), pattern(b), Kept::either, [=] SPARSA_KERNEL(I in_a, I in_b) {
         const V x = in_a >= 0 ? a_values[in_a] : V{0};

@@ -94,6 +94,9 @@ void check_selections(const Csr<Z>& x, const Reference& a) {
   EXPECT_TRUE(same(download(select_cols(x, cols)), cols_at(a, cols)));
   std::ranges::sort(cols);
   EXPECT_TRUE(same(download(select_cols(x, Buffer<int>(cols, x.device()))), cols_at(a, cols)));
+  cols = shuffled(a.cols);
+  cols.resize(a.cols / 2);
+  EXPECT_TRUE(same(download(select_cols(x, cols)), cols_at(a, cols)));
   EXPECT_TRUE(same(download(permute(x, shuffled(a.rows), shuffled(a.cols))),
                    cols_at(rows_at(a, shuffled(a.rows)), shuffled(a.cols))));
 }

@@ -10,6 +10,9 @@
 #include "core/fetch.hpp"
 #include "core/instantiate.hpp"
 #include "core/toolbox/on_rows.hpp"
+#include "cpu/convert/sort_rows.hpp"
+#include "cpu/row_parts.hpp"
+#include "cpu/tasks.hpp"
 #include "portable/grouping.hpp"
 #include "portable/toolbox/compose.hpp"
 #include "portable/toolbox/select.hpp"
@@ -42,32 +45,53 @@ Buffer<I> checked(const char* axis, IndexList<I> list, std::int64_t size, Device
 }
 
 template <Index I>
-Buffer<I> checked_permutation(const char* axis, IndexList<I> list, std::int64_t size,
-                              Device device) {
+struct Permutation {
+  Buffer<I> order;
+  Buffer<I> inverse;
+};
+
+template <Index I>
+Permutation<I> checked_permutation(const char* axis, IndexList<I> list, std::int64_t size,
+                                   Device device) {
   if (list.size != size) {
     throw InvalidArgument(
         fmt::format("a permutation of {} {}s cannot have {} elements", size, axis, list.size));
   }
   Buffer<I> order = checked(axis, list, size, device);
-  const std::int64_t twice = dispatch(
-      device, [&](auto backend) { return portable::least_repeated(backend, order.data(), size); });
+  auto [places, twice] = dispatch(
+      device, [&](auto backend) { return portable::invert(backend, order.data(), size, size); });
   if (twice < size) {
     throw InvalidArgument(fmt::format("a permutation cannot have {} {} twice", axis, twice));
   }
-  return order;
+  return {std::move(order), std::move(places)};
+}
+
+/// No row has a column twice.
+template <Value T, Index I>
+Csr<T, I> with_sorted_rows(CsrArrays<T, I> c) {
+  if (c.offsets.device().is_gpu()) return canonicalize<T, I>(c.finish().view());
+  const Pattern<I> a = c.pattern();
+  const int parts = cpu::part_count(a);
+  cpu::for_each_task(parts, parts, [&](std::int64_t part) {
+    cpu::sort_rows(a.offsets, cpu::first_row(a, part, parts), cpu::first_row(a, part + 1, parts),
+                   c.indices.data(), native(cpu::Backend{}, c.values.data()));
+  });
+  return c.finish();
 }
 
 template <Value T, Index I>
 Csr<T, I> in_window(const SparseOperand<T, I>& a, portable::Window window, std::int64_t first_col,
                     std::int64_t cols) {
   return on_rows(a, [&](auto backend, auto csr) {
-    return portable::copy_runs(
-        backend, csr, portable::runs_in_window(backend, pattern(csr), window), first_col, cols);
+    return portable::copy_runs(backend, csr,
+                               portable::runs_in_window(backend, pattern(csr), window), first_col,
+                               cols)
+        .finish();
   });
 }
 
 template <Value T, Index I>
-Csr<T, I> gather_rows(const SparseOperand<T, I>& a, const Buffer<I>& rows) {
+CsrArrays<T, I> gather_rows(const SparseOperand<T, I>& a, const Buffer<I>& rows) {
   return on_rows(a, [&](auto backend, auto csr) {
     return portable::copy_runs(
         backend, csr, portable::runs_of_rows(backend, pattern(csr), rows.data(), rows.size()), 0,
@@ -75,14 +99,15 @@ Csr<T, I> gather_rows(const SparseOperand<T, I>& a, const Buffer<I>& rows) {
   });
 }
 
-template <Value T, Index I>
-Csr<T, I> gather_cols(const SparseOperand<T, I>& a, const Buffer<I>& cols) {
-  return on_rows(a, [&](auto backend, auto csr) {
-    if (csr.nnz() == 0 || cols.empty()) return Csr<T, I>(csr.rows(), cols.size(), csr.device());
-    Csr<T, I> c = portable::gather_columns(backend, csr, cols.data(), cols.size());
-    if (portable::is_sorted(backend, cols.data(), cols.size())) return c;
-    return canonicalize<T, I>(c.view());
-  });
+/// Looks the columns up in a table, unless that would outweigh the matrix or some come twice.
+template <class Backend, Value T, Index I>
+CsrArrays<T, I> gather_cols(Backend backend, CsrView<const T, I> a, const Buffer<I>& cols) {
+  if (a.cols() <= a.nnz() + cols.size()) {
+    const auto [places, twice] = portable::invert(backend, cols.data(), cols.size(), a.cols());
+    if (twice == a.cols())
+      return portable::renumber_columns(backend, a, places.data(), cols.size());
+  }
+  return portable::gather_columns(backend, a, cols.data(), cols.size());
 }
 
 }  // namespace
@@ -94,7 +119,7 @@ Csr<T, I> Selection<T, I>::prune(const Operand& a, double threshold) {
   }
   return on_rows(a, [&](auto backend, auto csr) {
     if (csr.nnz() == 0) return Csr<T, I>(csr.rows(), csr.cols(), csr.device());
-    return portable::prune(backend, csr, threshold);
+    return portable::prune(backend, csr, threshold).finish();
   });
 }
 
@@ -128,19 +153,29 @@ Csr<T, I> Selection<T, I>::slice_cols(const Operand& a, std::int64_t first, std:
 
 template <Value T, Index I>
 Csr<T, I> Selection<T, I>::rows(const Operand& a, IndexList<I> rows) {
-  return gather_rows(a, checked("row", rows, a.rows(), a.device()));
+  return gather_rows(a, checked("row", rows, a.rows(), a.device())).finish();
 }
 
 template <Value T, Index I>
 Csr<T, I> Selection<T, I>::cols(const Operand& a, IndexList<I> cols) {
-  return gather_cols(a, checked("column", cols, a.cols(), a.device()));
+  const Buffer<I> list = checked("column", cols, a.cols(), a.device());
+  return on_rows(a, [&](auto backend, auto csr) {
+    if (csr.nnz() == 0 || list.empty()) return Csr<T, I>(csr.rows(), list.size(), csr.device());
+    CsrArrays<T, I> c = gather_cols(backend, csr, list);
+    return portable::is_sorted(backend, list.data(), list.size()) ? c.finish()
+                                                                  : with_sorted_rows(std::move(c));
+  });
 }
 
 template <Value T, Index I>
 Csr<T, I> Selection<T, I>::permute(const Operand& a, IndexList<I> rows, IndexList<I> cols) {
-  const Buffer<I> row_order = checked_permutation("row", rows, a.rows(), a.device());
-  const Buffer<I> col_order = checked_permutation("column", cols, a.cols(), a.device());
-  return gather_rows(operand(gather_cols(a, col_order)), row_order);
+  const Buffer<I> row_order = checked_permutation("row", rows, a.rows(), a.device()).order;
+  const Buffer<I> new_col = checked_permutation("column", cols, a.cols(), a.device()).inverse;
+  CsrArrays<T, I> c = gather_rows(a, row_order);
+  dispatch(a.device(), [&](auto backend) {
+    portable::renumber(backend, new_col.data(), c.indices.data(), c.indices.size());
+  });
+  return with_sorted_rows(std::move(c));
 }
 
 #define SPARSA_INSTANTIATE(T, I) template struct Selection<T, I>;

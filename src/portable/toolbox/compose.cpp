@@ -39,11 +39,14 @@ void write_diagonal(Backend backend, std::int64_t count, std::int64_t offset, I*
                     I* indices) {
   const std::int64_t first_row = greater(-offset, 0);
   const std::int64_t first_col = greater(offset, 0);
-  for_each(backend, count + first_row + first_col + 1, [=] SPARSA_KERNEL(std::int64_t row) {
-    offsets[row] = static_cast<I>(lesser(greater(row - first_row, 0), count));
+  for_each(backend, count, [=] SPARSA_KERNEL(std::int64_t k) {
+    offsets[first_row + k] = static_cast<I>(k);
+    indices[k] = static_cast<I>(first_col + k);
   });
-  for_each(backend, count,
-           [=] SPARSA_KERNEL(std::int64_t k) { indices[k] = static_cast<I>(first_col + k); });
+  // The empty rows are all above the entries, or all below.
+  for_each(backend, first_row + first_col + 1, [=] SPARSA_KERNEL(std::int64_t k) {
+    offsets[k < first_row ? k : k + count] = static_cast<I>(k < first_row ? 0 : count);
+  });
 }
 
 template <class Backend, Value T, Index I>

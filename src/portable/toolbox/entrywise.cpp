@@ -1,5 +1,6 @@
 #include "portable/toolbox/entrywise.hpp"
 
+#include "core/magnitude.hpp"
 #include "portable/target.hpp"
 
 namespace sparsa::portable {
@@ -34,9 +35,9 @@ template <class Backend, Value T>
 void take_parts(Backend backend, detail::ValueMap part, const T* from, Real<T>* to,
                 std::int64_t count) {
   const auto* const in = native(backend, from);
-  const bool magnitude = part == detail::ValueMap::magnitude;
+  const bool is_abs = part == detail::ValueMap::magnitude;
   for_each(backend, count,
-           [=] SPARSA_KERNEL(std::int64_t k) { to[k] = magnitude ? abs(in[k]) : imag(in[k]); });
+           [=] SPARSA_KERNEL(std::int64_t k) { to[k] = is_abs ? magnitude(in[k]) : imag(in[k]); });
 }
 
 template <class Backend, Value T>

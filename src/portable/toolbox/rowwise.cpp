@@ -2,6 +2,7 @@
 
 #include <type_traits>
 
+#include "core/magnitude.hpp"
 #include "portable/segments.hpp"
 #include "portable/sum_of_squares.hpp"
 
@@ -66,7 +67,7 @@ void norms_along(Backend backend, Axis axis, CsrView<const T, I> a, Norm norm, R
   } else {
     reduce_along(
         backend, axis, pattern(a), 0.0, CombineMagnitudes{norm == Norm::one},
-        [=] SPARSA_KERNEL(std::int64_t k) -> double { return abs(values[k]); },
+        [=] SPARSA_KERNEL(std::int64_t k) -> double { return magnitude(values[k]); },
         [=] SPARSA_KERNEL(std::int64_t line, double result) { norms[line] = R(result); });
   }
 }

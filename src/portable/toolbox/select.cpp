@@ -1,6 +1,7 @@
 #include "portable/toolbox/select.hpp"
 
-#include "core/csr_arrays.hpp"
+#include <atomic>
+
 #include "portable/entries.hpp"
 #include "portable/grouping.hpp"
 #include "portable/segments.hpp"
@@ -45,6 +46,16 @@ SPARSA_HOST_DEVICE bool is_at_most(V x, double threshold) {
   }
 }
 
+/// For a place that other threads may be writing too: one of the values stays.
+template <Index I>
+SPARSA_KERNEL void store_contested(I& place, I value) {
+#ifdef SPARSA_GPU_PASS
+  place = value;
+#else
+  std::atomic_ref(place).store(value, std::memory_order_relaxed);
+#endif
+}
+
 /// Where each column is in a sorted list of columns.
 template <Index I>
 struct ColumnFinder {
@@ -58,6 +69,23 @@ struct ColumnFinder {
     return {first, lower_bound(sorted, first, count, col + 1)};
   }
 };
+
+/// The entries k for which `stays(k)` is 1, in the columns `new_col(column)`.
+template <class Backend, Value T, Index I, class Stays, class NewCol>
+CsrArrays<T, I> filtered(Backend backend, CsrView<const T, I> a, std::int64_t cols, Stays stays,
+                         NewCol new_col) {
+  const auto in = native(backend, a);
+  const auto outputs = count_outputs(backend, pattern(a), stays);
+  CsrArrays<T, I> c(a.rows(), cols, outputs.total, backend.device);
+  I* const indices = c.indices.data();
+  auto* const values = native(backend, c.values.data());
+  fill_outputs(backend, pattern(a), outputs, stays, c.offsets.data(),
+               [=] SPARSA_KERNEL(std::int64_t k, I at) {
+                 indices[at] = new_col(in.indices[k]);
+                 values[at] = in.values[k];
+               });
+  return c;
+}
 
 }  // namespace
 
@@ -83,8 +111,8 @@ Runs<I> runs_of_rows(Backend backend, Pattern<I> a, const I* rows, std::int64_t 
 }
 
 template <class Backend, Value T, Index I>
-Csr<T, I> copy_runs(Backend backend, CsrView<const T, I> a, Runs<I> runs, std::int64_t first_col,
-                    std::int64_t cols) {
+CsrArrays<T, I> copy_runs(Backend backend, CsrView<const T, I> a, Runs<I> runs,
+                          std::int64_t first_col, std::int64_t cols) {
   CsrArrays<T, I> c(std::move(runs.offsets), cols, runs.nnz);
   const auto in = native(backend, a);
   const I* const sources = runs.sources.data();
@@ -100,29 +128,20 @@ Csr<T, I> copy_runs(Backend backend, CsrView<const T, I> a, Runs<I> runs, std::i
       values[k] = in.values[k + ahead];
     }
   });
-  return c.finish();
+  return c;
 }
 
 template <class Backend, Value T, Index I>
-Csr<T, I> prune(Backend backend, CsrView<const T, I> a, double threshold) {
+CsrArrays<T, I> prune(Backend backend, CsrView<const T, I> a, double threshold) {
   const auto in = native(backend, a);
   const auto stays = [=]
       SPARSA_KERNEL(std::int64_t k) -> int { return !is_at_most(in.values[k], threshold); };
-  const auto outputs = count_outputs(backend, pattern(a), stays);
-  CsrArrays<T, I> c(a.rows(), a.cols(), outputs.total, backend.device);
-  I* const indices = c.indices.data();
-  auto* const values = native(backend, c.values.data());
-  fill_outputs(backend, pattern(a), outputs, stays, c.offsets.data(),
-               [=] SPARSA_KERNEL(std::int64_t k, I at) {
-                 indices[at] = in.indices[k];
-                 values[at] = in.values[k];
-               });
-  return c.finish();
+  return filtered(backend, a, a.cols(), stays, [] SPARSA_KERNEL(I col) -> I { return col; });
 }
 
 template <class Backend, Value T, Index I>
-Csr<T, I> gather_columns(Backend backend, CsrView<const T, I> a, const I* cols,
-                         std::int64_t count) {
+CsrArrays<T, I> gather_columns(Backend backend, CsrView<const T, I> a, const I* cols,
+                               std::int64_t count) {
   Buffer<I> sorted(cols, count, backend.device, backend.device);
   Buffer<I> order = iota<I>(backend, count);
   sort_by_key(backend, sorted, order, a.cols());
@@ -149,30 +168,51 @@ Csr<T, I> gather_columns(Backend backend, CsrView<const T, I> a, const I* cols,
                    values[at] = in.values[k];
                  }
                });
-  return c.finish();
+  return c;
+}
+
+template <class Backend, Value T, Index I>
+CsrArrays<T, I> renumber_columns(Backend backend, CsrView<const T, I> a, const I* new_col,
+                                 std::int64_t cols) {
+  const auto in = native(backend, a);
+  const auto stays = [=]
+      SPARSA_KERNEL(std::int64_t k) -> int { return new_col[in.indices[k]] >= 0; };
+  return filtered(backend, a, cols, stays, [=] SPARSA_KERNEL(I col) -> I { return new_col[col]; });
 }
 
 template <class Backend, Index I>
-std::int64_t least_repeated(Backend backend, const I* numbers, std::int64_t count) {
-  Buffer<I> keys(numbers, count, backend.device, backend.device);
-  Buffer<I> order = iota<I>(backend, count);
-  sort_by_key(backend, keys, order, count);
-  const I* const sorted = keys.data();
-  return reduce(backend, count, count, Min{}, [=] SPARSA_KERNEL(std::int64_t k) -> std::int64_t {
-    return k > 0 && sorted[k] == sorted[k - 1] ? sorted[k] : count;
+void renumber(Backend backend, const I* new_number, I* numbers, std::int64_t count) {
+  for_each(backend, count,
+           [=] SPARSA_KERNEL(std::int64_t k) { numbers[k] = new_number[numbers[k]]; });
+}
+
+template <class Backend, Index I>
+Inverse<I> invert(Backend backend, const I* numbers, std::int64_t count, std::int64_t limit) {
+  Buffer<I> places(limit, backend.device);
+  I* const place_of = places.data();
+  for_each(backend, limit, [=] SPARSA_KERNEL(std::int64_t number) { place_of[number] = -1; });
+  for_each(backend, count, [=] SPARSA_KERNEL(std::int64_t k) {
+    store_contested(place_of[numbers[k]], static_cast<I>(k));
   });
+  const auto if_displaced = [=] SPARSA_KERNEL(std::int64_t k) -> std::int64_t {
+    return place_of[numbers[k]] != k ? numbers[k] : limit;
+  };
+  return {std::move(places), reduce(backend, count, limit, Min{}, if_displaced)};
 }
 
 #define SPARSA_INSTANTIATE(T, I)                                                                  \
-  template Csr<T, I> copy_runs(Target, CsrView<const T, I>, Runs<I>, std::int64_t, std::int64_t); \
-  template Csr<T, I> prune(Target, CsrView<const T, I>, double);                                  \
-  template Csr<T, I> gather_columns(Target, CsrView<const T, I>, const I*, std::int64_t);
+  template CsrArrays<T, I> copy_runs(Target, CsrView<const T, I>, Runs<I>, std::int64_t,          \
+                                     std::int64_t);                                               \
+  template CsrArrays<T, I> prune(Target, CsrView<const T, I>, double);                            \
+  template CsrArrays<T, I> renumber_columns(Target, CsrView<const T, I>, const I*, std::int64_t); \
+  template CsrArrays<T, I> gather_columns(Target, CsrView<const T, I>, const I*, std::int64_t);
 SPARSA_FOR_EACH_VALUE_AND_INDEX(SPARSA_INSTANTIATE)
 
 #define SPARSA_INSTANTIATE_PATTERN(I)                                        \
   template Runs<I> runs_in_window(Target, Pattern<I>, Window);               \
   template Runs<I> runs_of_rows(Target, Pattern<I>, const I*, std::int64_t); \
-  template std::int64_t least_repeated(Target, const I*, std::int64_t);
+  template void renumber(Target, const I*, I*, std::int64_t);                \
+  template Inverse<I> invert(Target, const I*, std::int64_t, std::int64_t);
 SPARSA_FOR_EACH_INDEX(SPARSA_INSTANTIATE_PATTERN)
 
 }  // namespace sparsa::portable

@@ -3,9 +3,7 @@
 
 #include <cstdint>
 
-#include <sparsa/compressed.hpp>
-
-#include "core/native.hpp"
+#include "core/csr_arrays.hpp"
 
 namespace sparsa::portable {
 
@@ -33,19 +31,34 @@ Runs<I> runs_of_rows(Backend backend, Pattern<I> a, const I* rows, std::int64_t 
 
 /// The result has `cols` columns, of which the first is A's `first_col`.
 template <class Backend, Value T, Index I>
-Csr<T, I> copy_runs(Backend backend, CsrView<const T, I> a, Runs<I> runs, std::int64_t first_col,
-                    std::int64_t cols);
+CsrArrays<T, I> copy_runs(Backend backend, CsrView<const T, I> a, Runs<I> runs,
+                          std::int64_t first_col, std::int64_t cols);
 
 /// A has entries.
 template <class Backend, Value T, Index I>
-Csr<T, I> prune(Backend backend, CsrView<const T, I> a, double threshold);
+CsrArrays<T, I> prune(Backend backend, CsrView<const T, I> a, double threshold);
 
 /// A has entries. The rows of the result are sorted only if `cols` ascend.
 template <class Backend, Value T, Index I>
-Csr<T, I> gather_columns(Backend backend, CsrView<const T, I> a, const I* cols, std::int64_t count);
+CsrArrays<T, I> gather_columns(Backend backend, CsrView<const T, I> a, const I* cols,
+                               std::int64_t count);
 
-/// The least of `count` numbers below `count` that is there twice, or else `count`.
+/// The same where no column is taken twice: column j becomes `new_col[j]`, or goes if that is -1.
+template <class Backend, Value T, Index I>
+CsrArrays<T, I> renumber_columns(Backend backend, CsrView<const T, I> a, const I* new_col,
+                                 std::int64_t cols);
+
 template <class Backend, Index I>
-std::int64_t least_repeated(Backend backend, const I* numbers, std::int64_t count);
+void renumber(Backend backend, const I* new_number, I* numbers, std::int64_t count);
+
+/// Of a list of numbers below a limit.
+template <Index I>
+struct Inverse {
+  Buffer<I> places;             ///< Where each number is in the list, or -1.
+  std::int64_t least_repeated;  ///< The limit if none is there twice.
+};
+
+template <class Backend, Index I>
+Inverse<I> invert(Backend backend, const I* numbers, std::int64_t count, std::int64_t limit);
 
 }  // namespace sparsa::portable
