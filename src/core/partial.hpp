@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "core/magnitude.hpp"
 #include "core/native.hpp"
 #include "core/scaling.hpp"
 
@@ -24,7 +25,11 @@ inline constexpr auto vacant_bits =
 
 template <class V>
 SPARSA_HOST_DEVICE V vacant() {
-  return V(__builtin_bit_cast(PartOf<V>, BitsOf<PartOf<V>>{vacant_bits<PartOf<V>>}));
+  // As a floating-point constant it would come out of nvcc as a quiet NaN.
+  const auto bits = vacant_bits<PartOf<V>>;
+  V sum{};
+  __builtin_memcpy(static_cast<void*>(&sum), &bits, sizeof(bits));
+  return sum;
 }
 
 template <class V>
@@ -48,8 +53,18 @@ SPARSA_HOST_DEVICE V or_zero(V sum) {
 template <class V>
 SPARSA_HOST_DEVICE PartOf<V> score_of(V value) {
   PartOf<V> score = real(value);
-  if constexpr (!RealValue<V>) score = abs(value);
+  if constexpr (!RealValue<V>) score = magnitude(value);
   return std::isnan(score) ? PartOf<V>(INFINITY) : score;
+}
+
+/// At least the score, or NaN, and quicker to find.
+template <class V>
+SPARSA_HOST_DEVICE PartOf<V> score_bound(V value) {
+  if constexpr (RealValue<V>) {
+    return value;
+  } else {
+    return (abs(value.re) + abs(value.im)) * PartOf<V>(1.001);
+  }
 }
 
 /// The order of the entries of a row in top-k, in which no two are equal.
