@@ -17,6 +17,7 @@ set(kernel_sources
   partial/sampled.cu
   partial/top_k/block_rows.cu
   partial/top_k/stored_rows.cu
+  partial/top_k/swept_rows.cu
   partial/top_k/team_rows.cu
   partial/top_k/thread_rows.cu
   partial/top_k/top_k.cu

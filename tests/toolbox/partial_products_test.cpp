@@ -108,8 +108,17 @@ TEST_P(PartialProducts, RowsForEachTable) {
   Generator make;
   check_parts(make.rows_of_lengths({1, 2, 3, 4, 6, 9, 12, 16}, 50),
               make.scattered(50, 9000, {70, 130}), device());
-  check_parts(make.rows_of_lengths({25, 30, 40, 70, 120, 200}, 200),
+  check_parts(make.rows_of_lengths({28, 32, 36, 70, 120, 200}, 200),
               make.scattered(200, 9000, {20, 45}), device());
+}
+
+TEST_P(PartialProducts, FewRowsOfBThatAreDenseOrSparse) {
+  Generator make;
+  const Reference a = make.rows_of_lengths({1, 5, 32, 33}, 40);
+  for (const std::int64_t cols : {2500, 20'000, 3'000'000}) {
+    check_parts(a, make.scattered(40, cols, {0, 900}), device());
+  }
+  check_parts(make.rows_of_lengths({40, 70}, 70), make.scattered(70, 2000, {10, 40}), device());
 }
 
 TEST_P(PartialProducts, LongRowsInNarrowAndWideWindows) {

@@ -11,7 +11,9 @@ inline constexpr int most_kept = 128;
 /// The limits of the rows that one thread merges.
 inline constexpr int most_merged_entries = 8;
 inline constexpr int most_merged_products = 64;
-/// The size of a block's table.
+inline constexpr int most_merged_kept = 32;
+/// The size of a sweeping team's window, and of a block's table.
+inline constexpr int window_bytes = 6144;
 inline constexpr int table_bytes_per_thread = 192;
 
 /// Each row has room in `indices` and `values` for what it may keep, or that much for each of its
@@ -42,6 +44,11 @@ struct Overflow {
 template <class V, Index I>
 void sum_by_teams(Backend backend, const Job<V, I>& job, RowList<I> list, int slots,
                   Overflow<I> overflow);
+
+/// A team takes one of `parts` ranges of a row's columns. No row of A is longer than `longest`, a
+/// multiple of 32.
+template <class V, Index I>
+void sweep_rows(Backend backend, const Job<V, I>& job, RowList<I> list, int longest, int parts);
 
 /// Each of the `*count` rows is cut into `parts` ranges of columns, which `blocks` blocks of at
 /// most `threads` threads take in turn.

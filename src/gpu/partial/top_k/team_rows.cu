@@ -4,24 +4,15 @@
 
 #include "core/instantiate.hpp"
 #include "gpu/partial/top_k/kernels.hpp"
+#include "gpu/partial/top_k/shortlist.cuh"
 #include "gpu/runtime/launch.cuh"
-#include "gpu/spgemm/bits.cuh"
 
 namespace sparsa::gpu::top_k {
 namespace {
 
-using Column = std::uint32_t;
-
-constexpr int lanes = FullTeam::size();
 constexpr int most_teams = 4;
-constexpr Column no_column = UINT32_MAX;
 
-/// How many of the lower ranks have their bit set.
-__device__ int votes_before(std::uint32_t votes) {
-  return __popc(votes & product::bits_below(FullTeam::rank()));
-}
-
-/// One team's sums in shared memory: a hash table while they are added, and then a list.
+/// One team's sums in a hash table in shared memory.
 template <class V>
 class RowSums {
  public:
@@ -40,88 +31,24 @@ class RowSums {
   /// No two lanes bring the same column. Does nothing once the table is crowded.
   __device__ void add(Column col, V term) {
     FullTeam::sync();
-    Column found = col;
+    bool is_new = false;
     if (col != no_column && !is_crowded()) {
-      std::uint32_t slot = __umulhi(col * product::golden_ratio, slots_);
-      for (int stride = 1;; slot = (slot + stride++) & (slots_ - 1)) {
-        found = atomicCAS(cols_ + slot, no_column, col);
-        if (found == no_column || found == col) break;
-      }
-      sums_[slot] = found == col ? sums_[slot] + term : term;
+      const Claim place = claim(cols_, slots_, col);
+      is_new = place.is_new;
+      sums_[place.slot] = is_new ? term : sums_[place.slot] + term;
     }
-    count_ += __popc(FullTeam::ballot(found != col));
+    count_ += __popc(FullTeam::ballot(is_new));
   }
 
-  __device__ void keep_best(int k, PartOf<V> threshold) {
-    count_ = slots_;
-    keep([=](Place place) { return place.score >= threshold; });
-    // The first `settled` are among the best, and `lowest` is the worst of those.
-    Place lowest{};
-    for (int settled = 0; settled < k && count_ > k;) {
-      const Place pivot = place_of(settled);
-      if (settled > 0 && pivot.beats(lowest)) {
-        ++settled;
-      } else if (const int better = count_better(pivot); better < k - 1) {
-        lowest = pivot;
-        ++settled;
-      } else {
-        keep([=](Place place) { return better < k ? !pivot.beats(place) : place.beats(pivot); });
-      }
-    }
-    count_ = lesser(count_, k);
-  }
-
-  /// Writes the list in the order of its columns, and leaves the rest of `room` vacant.
-  template <Index I>
-  __device__ void write(I* indices, V* values, int room) const {
-    for (int i = FullTeam::rank(); i < room; i += lanes) {
-      if (i >= count_) {
-        values[i] = vacant<V>();
-        continue;
-      }
-      const Column col = cols_[i];
-      int at = 0;
-      for (int j = 0; j < count_; ++j) at += cols_[j] < col;
-      indices[at] = static_cast<I>(col);
-      values[at] = sums_[i];
-    }
+  /// Takes the table's place.
+  __device__ Shortlist<V> best(int k, PartOf<V> threshold) const {
+    Shortlist<V> list(sums_, cols_, slots_);
+    list.keep([=](auto place) { return place.score >= threshold; });
+    list.keep_best(k);
+    return list;
   }
 
  private:
-  using Place = Standing<PartOf<V>, Column>;
-
-  __device__ Place place_of(int i) const { return {score_of(sums_[i]), cols_[i]}; }
-
-  __device__ int count_better(Place pivot) const {
-    std::uint32_t better = 0;
-#pragma unroll 1
-    for (int i = FullTeam::rank(); i < count_; i += lanes) better += place_of(i).beats(pivot);
-    return static_cast<int>(FullTeam::reduce(better, Plus{}));
-  }
-
-  /// Closes the list up, in order, around the entries that stay.
-  template <class Stays>
-  __device__ void keep(Stays stays) {
-    int kept = 0;
-    FullTeam::sync();
-#pragma unroll 1
-    for (int first = 0; first < count_; first += lanes) {
-      const int i = first + FullTeam::rank();
-      const Column col = i < count_ ? cols_[i] : no_column;
-      const V sum = col != no_column ? sums_[i] : V{};
-      const bool is_kept = col != no_column && stays(Place{score_of(sum), col});
-      const std::uint32_t votes = FullTeam::ballot(is_kept);
-      FullTeam::sync();
-      if (is_kept) {
-        cols_[kept + votes_before(votes)] = col;
-        sums_[kept + votes_before(votes)] = sum;
-      }
-      kept += __popc(votes);
-    }
-    count_ = kept;
-    FullTeam::sync();
-  }
-
   V* sums_;
   Column* cols_;
   int slots_;
@@ -223,9 +150,9 @@ __global__ void __launch_bounds__(most_teams* lanes)
     if (FullTeam::rank() == 0) overflow.rows[atomicAdd(overflow.count, 1U)] = row;
     return;
   }
-  sums.keep_best(job.k, job.threshold);
   const I at = job.offsets[row];
-  sums.write(job.indices + at, job.values + at, static_cast<int>(job.offsets[row + 1] - at));
+  sums.best(job.k, job.threshold)
+      .write(job.indices + at, job.values + at, static_cast<int>(job.offsets[row + 1] - at));
 }
 
 }  // namespace

@@ -1,7 +1,8 @@
 // Top-k on the GPU. No row is counted: each gets a class by its products, and room for k entries.
 // A thread, a team or a block then sums the row and writes only its best. A heavy row is split by
-// columns among several blocks, and the best of their lists are selected afterwards.
+// columns into parts, and the best of their lists are selected afterwards.
 
+#include <algorithm>
 #include <limits>
 
 #include "core/fetch.hpp"
@@ -15,60 +16,85 @@ namespace sparsa::gpu {
 namespace top_k {
 namespace {
 
-enum class Worker : std::uint8_t { thread, team, block };
+enum class Method : std::uint8_t { merge, hash, sweep, block };
 
 /// A row belongs to the first class whose limits it meets.
 struct Class {
-  Worker worker;
+  Method method;
   std::int64_t most_cost;
-  int size;  ///< The slots of a team's table, or the threads of a block.
+  int size;  ///< The slots of a table, the most entries of A in a sweep, or the threads of a block.
   int parts = 1;
 };
 
-constexpr int class_count = 9;
+constexpr int class_count = 12;
 constexpr int small_block = 128;
 constexpr int large_block = 512;
 
 struct Classes {
   Class of[class_count];
+  int window_columns;
 };
 
-Classes classes_for(std::int64_t cols, int value_bytes) {
-  const auto parts = [&](int most) {
-    const std::int64_t windows = ceil_div(cols, large_block * table_bytes_per_thread / value_bytes);
-    return static_cast<int>(lesser<std::int64_t>(windows, most));
+/// The larger the product, the longer one row may take without holding it up.
+template <Value T, Index I>
+Classes classes_for(CsrView<const T, I> a, std::int64_t cols, int k) {
+  const auto parts = [&](int most, int bytes) {
+    return static_cast<int>(lesser<std::int64_t>(ceil_div(cols, bytes / sizeof(T)), most));
   };
-  return {{{Worker::thread, most_merged_products, 1},
-           {Worker::team, 1 << 15, 256},
-           {Worker::team, 1 << 15, 512},
-           {Worker::team, 1 << 15, 1024},
-           {Worker::team, 1 << 15, 2048},
-           {Worker::block, 1 << 14, small_block},
-           {Worker::block, 1 << 16, large_block},
-           {Worker::block, 1 << 19, large_block, parts(8)},
-           {Worker::block, std::numeric_limits<std::int64_t>::max(), large_block, parts(32)}}};
+  const int table_bytes = large_block * table_bytes_per_thread;
+  const std::int64_t of_team = std::clamp<std::int64_t>(a.nnz() / 16, 1 << 12, 1 << 24);
+  const std::int64_t of_block = greater<std::int64_t>(a.nnz() / 4, 1 << 16);
+  return {{{Method::merge, k > most_merged_kept ? most_merged_kept : most_merged_products, 1},
+           {Method::hash, 1 << 15, 256},
+           {Method::hash, 1 << 15, 512},
+           {Method::hash, 1 << 15, 1024},
+           {Method::sweep, of_team, 32},
+           {Method::sweep, 8 * of_team, 32, parts(8, window_bytes)},
+           {Method::sweep, of_team, 160},
+           {Method::sweep, of_team, 512},
+           {Method::block, 1 << 14, small_block},
+           {Method::block, of_block, large_block},
+           {Method::block, 8 * of_block, large_block, parts(8, table_bytes)},
+           {Method::block, std::numeric_limits<std::int64_t>::max(), large_block,
+            parts(32, table_bytes)}},
+          static_cast<int>(window_bytes / sizeof(T))};
 }
 
-/// Where the rows of B are about as long as A's, as on a mesh, many products share a column.
-__device__ std::int64_t likely_entries(std::int64_t length, std::int64_t products) {
-  if (products <= 640 || products / length > 2 * length) return products;
-  return greater<std::int64_t>(static_cast<std::int64_t>(6 * sqrtf(static_cast<float>(products))),
-                               320);
+/// Whether the row's first row of B lies beside the next row's, so that threads share their loads.
+template <Index I>
+__device__ bool runs_beside_next(Pattern<I> a, I row) {
+  const I next = a.offsets[row + 1];
+  const I step = next < a.nnz ? a.indices[next] - a.indices[a.offsets[row]] : 0;
+  return step >= 0 && step <= 2;
 }
 
-__device__ int class_of(const Classes& classes, std::int64_t length, std::int64_t products,
-                        std::int64_t cols) {
+template <Index I>
+__device__ int class_of(const Classes& classes, Pattern<I> a, I row, std::int64_t products,
+                        I cols) {
+  const std::int64_t length = a.length(row);
   // An entry of A costs a long row about as much as a few dozen products.
   const std::int64_t cost = products + (length > 32 ? 32 * length : 0);
-  const std::int64_t entries = lesser(likely_entries(length, products), cols);
+  const float of_b_row = static_cast<float>(products) / static_cast<float>(length);
+  // Where the rows of B are about as long as A's, as on a mesh, many products share a column.
+  const bool like_mesh = products > 640 && of_b_row < 2 * static_cast<float>(length) &&
+                         of_b_row > 0.5F * static_cast<float>(length);
+  const float likely_entries = like_mesh ? greater(6 * of_b_row, 320)
+                                         : static_cast<float>(lesser<std::int64_t>(products, cols));
+  const bool fills_windows =
+      of_b_row * static_cast<float>(classes.window_columns) > 4 * static_cast<float>(cols);
+
+  const bool merges = length <= most_merged_entries && (products <= 32 || runs_beside_next(a, row));
   int first = class_count - 1;
 #pragma unroll
   for (int c = class_count - 2; c >= 0; --c) {
-    const Class& limits = classes.of[c];
-    const bool fits = limits.worker == Worker::thread ? length <= most_merged_entries
-                      : limits.worker == Worker::team ? 10 * entries <= 7 * limits.size
-                                                      : true;
-    if (fits && cost <= limits.most_cost) first = c;
+    const auto [method, most_cost, size, parts] = classes.of[c];
+    bool fits = cost <= most_cost;
+    if (method == Method::merge) fits &= merges;
+    if (method == Method::hash)
+      fits &= likely_entries <= 0.7F * static_cast<float>(size) && (size <= 512 || like_mesh);
+    if (method == Method::sweep)
+      fits &= length <= size && (length <= 32 || like_mesh || fills_windows);
+    if (fits) first = c;
   }
   return first;
 }
@@ -93,7 +119,7 @@ __global__ void __launch_bounds__(loop_threads)
   const std::int64_t row = thread_in_grid();
   const std::int64_t own_products = row < a.rows ? products[row] : 0;
   const int own_class = own_products > 0
-                            ? class_of(classes, a.length(static_cast<I>(row)), own_products, cols)
+                            ? class_of(classes, a, static_cast<I>(row), own_products, cols)
                             : class_count;
   std::uint32_t room = 0;
 #pragma unroll
@@ -155,25 +181,30 @@ template <Value T, Index I>
 void fill_rooms(Backend backend, const Job<Native<Backend, T>, I>& job, const Classes& classes,
                 Survey<I> survey, const Totals& totals, T* values) {
   std::int64_t listed = 0;
-  std::int64_t team_rows = 0;
+  std::int64_t may_overflow = 0;
   for (int c = 0; c < class_count; ++c) {
     listed += totals.rows[c];
-    if (classes.of[c].worker == Worker::team) team_rows += totals.rows[c];
+    // The smallest tables get only rows that surely fit.
+    if (classes.of[c].method == Method::hash && classes.of[c].size > 256) {
+      may_overflow += totals.rows[c];
+    }
   }
   Totals* const on_gpu = survey.totals.data();
-  Buffer<I> handed_on(team_rows, backend.device);
+  Buffer<I> handed_on(may_overflow, backend.device);
   {
     Fork fork(backend.device);
     for (int c = class_count - 1; c >= 0; --c) {
       if (totals.rows[c] == 0) continue;
       listed -= totals.rows[c];
       const RowList<I> list{survey.rows.data() + listed, totals.rows[c]};
-      const auto [worker, most_cost, size, parts] = classes.of[c];
+      const auto [method, most_cost, size, parts] = classes.of[c];
       const Backend branch{fork.branch()};
-      if (worker == Worker::thread) {
+      if (method == Method::merge) {
         merge_rows(branch, job, list);
-      } else if (worker == Worker::team) {
+      } else if (method == Method::hash) {
         sum_by_teams(branch, job, list, size, {handed_on.data(), &on_gpu->overflowed});
+      } else if (method == Method::sweep) {
+        sweep_rows(branch, job, list, size, parts);
       } else {
         sum_by_blocks(branch, job, list.rows, on_gpu->rows + c, list.count * parts, size, parts);
       }
@@ -183,7 +214,7 @@ void fill_rooms(Backend backend, const Job<Native<Backend, T>, I>& job, const Cl
   }
   const int resident_blocks = 8 * properties(backend.device.id()).multiprocessors;
   sum_by_blocks(backend, job, handed_on.data(), &on_gpu->overflowed,
-                lesser(team_rows, resident_blocks), small_block, 1);
+                lesser(may_overflow, resident_blocks), small_block, 1);
 }
 
 }  // namespace
@@ -197,7 +228,7 @@ std::optional<Csr<T, I>> top_k_by_rows(Backend backend, CsrView<const T, I> a,
   if (k > most_kept || a.rows() >= most_rows || greater(b.nnz(), b.cols()) > most_walked_entries) {
     return {};
   }
-  const Classes classes = classes_for(b.cols(), sizeof(T));
+  const Classes classes = classes_for(a, b.cols(), static_cast<int>(k));
   Survey<I> survey = survey_rows(backend, pattern(a), pattern(b), classes, static_cast<int>(k));
   const Totals totals = fetch(survey.totals.data(), backend.device);
   const auto room = static_cast<std::int64_t>(totals.room);
