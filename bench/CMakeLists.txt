@@ -13,7 +13,7 @@ if(sparsa_mpi)
 endif()
 
 if(sparsa_gpu STREQUAL cuda)
-  add_library(sparsa_bench_cusparse STATIC support/difference.cu)
+  add_library(sparsa_bench_cusparse STATIC support/difference.cu gpu/operands.cu)
   target_link_libraries(sparsa_bench_cusparse PUBLIC sparsa_bench_support CUDA::cusparse
                                                      CUDA::cudart_static)
 
@@ -23,6 +23,9 @@ if(sparsa_gpu STREQUAL cuda)
   add_executable(bench_copies gpu/copies.cpp)
   target_link_libraries(bench_copies PRIVATE sparsa_bench_support CUDA::cudart_static)
 
-  add_executable(bench_dense gpu/dense.cpp gpu/operands.cu)
+  add_executable(bench_dense gpu/dense.cpp)
   target_link_libraries(bench_dense PRIVATE sparsa_bench_cusparse)
+
+  add_executable(bench_toolbox gpu/toolbox.cpp)
+  target_link_libraries(bench_toolbox PRIVATE sparsa_bench_cusparse)
 endif()

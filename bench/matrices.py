@@ -3,7 +3,8 @@
 
 OUT/kinds holds products unlike those of the suite, and OUT/multigrid each level of the
 smoothed-aggregation hierarchies of grid27 and tet3. NAME.npz is the left factor. NAME.b.npz, where
-there is one, is the right factor, which in a hierarchy is the level's prolongator.
+there is one, is the right factor, which in a hierarchy is the level's prolongator. OUT/names.npz is
+shaped like the trigrams of a list of names, for similarity search.
 """
 
 import argparse
@@ -37,6 +38,13 @@ class Source:
         indices = self.rng.integers(0, cols, rows * per_row)
         offsets = np.arange(rows + 1) * per_row
         return sp.csr_matrix((np.ones(len(indices)), indices, offsets), (rows, cols))
+
+    def words(self, rows: int, vocabulary: int, per_row: int) -> sp.csr_matrix:
+        """Columns drawn by the Zipf-Mandelbrot law."""
+        odds = self.rng.permutation(1 / (np.arange(vocabulary) + 30))
+        indices = self.rng.choice(vocabulary, rows * per_row, p=odds / odds.sum())
+        offsets = np.arange(rows + 1) * per_row
+        return sp.csr_matrix((np.ones(len(indices)), indices, offsets), (rows, vocabulary))
 
     def permutation(self, size: int) -> sp.csr_matrix:
         return selection(self.rng.permutation(size))
@@ -151,12 +159,14 @@ def write(name: str, suite: Path, out: Path, seed: int) -> None:
     source = Source(suite, np.random.default_rng([seed, *name.encode()]))
     if name in HIERARCHIES:
         write_hierarchy(name, source, out)
+    elif name == "names":
+        save(out / name, [source.words(50_000, 20_000, 16)], source.rng)
     else:
         save(out / "kinds" / name, KINDS[name](source), source.rng)
 
 
 def main() -> None:
-    names = [*HIERARCHIES, *KINDS]
+    names = [*HIERARCHIES, *KINDS, "names"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suite", type=Path, help="the folder that suite.py wrote")
     parser.add_argument("out", type=Path)
