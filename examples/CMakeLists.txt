@@ -13,8 +13,10 @@ endfunction()
 
 sparsa_add_example(eigen.cpp Eigen3::Eigen)
 sparsa_add_example(ground_state.cpp)
+sparsa_add_example(match_names.cpp)
 sparsa_add_example(multigrid.cpp)
 sparsa_add_example(pagerank.cpp)
+sparsa_add_example(triangles.cpp)
 
 if(sparsa_gpu STREQUAL cuda)
   sparsa_add_example(own_kernel.cu)
