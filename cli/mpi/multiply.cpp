@@ -5,6 +5,7 @@
 #include <sparsa/error.hpp>
 #include <sparsa/mpi.hpp>
 #include <sparsa/to_dense.hpp>
+#include <sparsa/toolbox/select.hpp>
 
 #include "files.hpp"
 #include "mpi/ranks.hpp"
@@ -95,6 +96,7 @@ class Product {
       }
       throw;
     }
+    if (job_.drop_zeros) c = c.with_local(prune(c.local()));
     save(job_.output, c);
     sizes.result = c.nnz();
     return sizes;
@@ -118,7 +120,7 @@ class Product {
     const Partition inner = as_applied(a).col_parts();
     x = dense.transposed() == is_flipped ? redistribute(x, inner) : transposed(x, inner);
 
-    const ProductSizes sizes = factors.mixed_sizes(a.nnz());
+    ProductSizes sizes = factors.mixed_sizes(a.nnz());
     mpi::Dense<T> y;
     placement_.run(
         "multiplying", factors.workload(sizes, sizeof(T) + sizeof(I)), [&](Device device) {
@@ -126,7 +128,14 @@ class Product {
           const mpi::Dense<T> copy = device.is_gpu() ? x.to(device) : mpi::Dense<T>();
           placement_.measure([&] { y = {}; }, [&] { y = matrix * (device.is_gpu() ? copy : x); });
         });
-    if (!job_.output.empty()) save_dense(std::move(y), is_flipped, factors.give_vector());
+    if (job_.drop_zeros) {
+      if (is_flipped) y = transposed(y, Partition::even(ranks_, y.cols()));
+      const mpi::Csr<T, I> c(ranks_, from_dense<Csr<T, std::int64_t>>(y.local()));
+      save(job_.output, c);
+      sizes.result = c.nnz();
+    } else if (!job_.output.empty()) {
+      save_dense(std::move(y), is_flipped, factors.give_vector());
+    }
     return sizes;
   }
 

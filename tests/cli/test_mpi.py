@@ -88,6 +88,18 @@ def test_a_vector_gives_a_vector(ranks, name):
     assert_close(load("y.npy"), x @ a)
 
 
+@pytest.mark.parametrize("names", [("a.mtx", "b.mtx"), ("a.mtx", "b.npy"), ("a.npy", "b.mtx")])
+def test_zeros_are_dropped_on_request(ranks, names):
+    a, b = np.array([[1.0, 1], [0, 1]]), np.array([[1.0, 2, 5], [-1, 3, 0]])
+    files = [
+        save(name, sp.csr_array(x) if name.endswith(".mtx") else x)
+        for name, x in zip(names, (a, b), strict=True)
+    ]
+    report = ranks.json("multiply", *files, "--drop-zeros", "-o", "c.mtx")
+    assert report["nnz"] == load("c.mtx").nnz == 4
+    assert_close(load("c.mtx"), a @ b)
+
+
 def test_standard_input_and_output(sparsa, ranks):
     name = save("a.mtx", random_sparse(9, 9))
     done = ranks.run("multiply", "-", "-o", "-", input=Path(name).read_text())
