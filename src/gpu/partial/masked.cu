@@ -107,7 +107,7 @@ Buffer<T> masked_sums(Backend backend, CsrView<const T, I> a, CsrView<const T, I
   using V = Native<Backend, T>;
   const auto few_times_the_mean = [&](CsrView<const T, I> m) {
     if (b.nnz() > most_walked_entries) return static_cast<I>(greater(a.cols(), b.cols()));
-    return static_cast<I>(lesser<std::int64_t>(3 * ceil_div(m.nnz(), m.rows()), 1024));
+    return static_cast<I>(lesser<std::int64_t>(6 * ceil_div(m.nnz(), m.rows()), 1024));
   };
   const RowMarks<I> marks = mark_entries(backend, mask);
   Buffer<T> sums(mask.nnz, backend.device);
