@@ -4,6 +4,7 @@
 #include <sparsa/partial_products.hpp>
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 #include <vector>
 
@@ -82,24 +83,38 @@ Csr<T, I> within_mask(CsrView<const T, I> a, CsrView<const T, I> b, Pattern<I> m
   });
 }
 
-/// The product has at most as many entries as the result and the mask, so a share of it will do.
+/// A product that is small, or hardly larger than its factors, is taken in one slab.
 template <Value T, Index I>
 Csr<T, I> outside_mask(CsrView<const T, I> a, CsrView<const T, I> b, Pattern<I> mask) {
   constexpr std::int64_t slabs = 8;
-  constexpr std::int64_t smallest_slab = 1 << 18;
+  constexpr std::int64_t smallest_slab = 1 << 20;
   const Csr<T, I> inside = within_mask(a, b, mask);
-  CsrArrays<T, I> c(a.rows(), b.cols(), sparsa::product_nnz(a, b) - inside.nnz(), a.device());
-  const std::vector<std::int64_t> bounds = length_bounds(a, b);
-  const std::int64_t budget =
-      std::max(std::reduce(bounds.begin(), bounds.end()) / slabs + 1, smallest_slab);
+  const auto arrays_for = [&](std::int64_t product_entries) {
+    return CsrArrays<T, I>(a.rows(), b.cols(), product_entries - inside.nnz(), a.device());
+  };
   std::int64_t entries_before = 0;
-  for_each_slab(a, b, bounds, budget, [&](I first_row, const Csr<T, I>& slab) {
+  const auto append = [&](I first_row, const Csr<T, I>& slab, CsrArrays<T, I>& c) {
     dispatch(a.device(), [&](auto backend) {
       portable::copy_all_but(backend, slab.view(), first_row, entries_before,
                              pattern(inside.view()), c);
     });
     entries_before += slab.nnz();
-  });
+  };
+
+  const std::int64_t affordable = std::clamp<std::int64_t>(
+      4 * (a.nnz() + b.nnz()), 2 * smallest_slab, std::numeric_limits<I>::max());
+  if (sparsa::count_products(a, b) <= affordable) {
+    const Csr<T, I> whole = a * b;
+    CsrArrays<T, I> c = arrays_for(whole.nnz());
+    append(0, whole, c);
+    return c.finish();
+  }
+  CsrArrays<T, I> c = arrays_for(sparsa::product_nnz(a, b));
+  const std::vector<std::int64_t> bounds = length_bounds(a, b);
+  const std::int64_t budget =
+      std::max(std::reduce(bounds.begin(), bounds.end()) / slabs + 1, smallest_slab);
+  for_each_slab(a, b, bounds, budget,
+                [&](I first_row, const Csr<T, I>& slab) { append(first_row, slab, c); });
   return c.finish();
 }
 

@@ -143,9 +143,9 @@ TEST_P(PartialProducts, VeryLongRowsOfAAndTinyProducts) {
 
 TEST_P(PartialProducts, SeveralSlabsOutsideAMask) {
   Generator make;
-  const Reference a = whole_numbers(make.scattered(40, 2, {0, 2}));
-  const Reference b = whole_numbers(make.full(2, 25'000));
-  const Reference mask = make.scattered(40, 25'000, {0, 50});
+  const Reference a = whole_numbers(make.scattered(30, 8, {0, 8}));
+  const Reference b = whole_numbers(make.full(8, 45'000));
+  const Reference mask = make.scattered(30, 45'000, {0, 50});
   EXPECT_TRUE(same(download(masked_product(upload(a, device()), upload(b, device()),
                                            upload(mask, device()), Masking::outside)),
                    masked(product(a, b), mask, Masking::outside)));
