@@ -23,6 +23,7 @@ add_program_test(cli.solvers_on_real_matrices sparsa_cli test_solvers.py -k "rea
 add_program_test(cli.solvers_on_gpu sparsa_cli test_solvers.py -k gpu)
 add_program_test(cli.spy sparsa_cli test_spy.py)
 add_program_test(example.solvers_on_files sparsa_cli test_solver_examples.py)
+add_program_test(example.toolbox_on_files sparsa_cli test_toolbox_examples.py)
 if(TARGET sparsa_emulated_cli)
   add_program_test(cli.multiply_on_emulator sparsa_emulated_cli test_multiply.py
                    -k "gpu and not real_matrices")

@@ -9,6 +9,7 @@ import os
 import pty
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -61,6 +62,21 @@ class Program:
 @pytest.fixture(scope="session")
 def sparsa():
     return Program()
+
+
+@pytest.fixture
+def example(sparsa):
+    """Runs one of the examples, which are built beside the program."""
+
+    def run(name, *files, status=0):
+        path = Path(sparsa.path).parent / "examples" / f"example_{name}"
+        if not path.exists():
+            pytest.skip(f"{path} is not built")
+        done = subprocess.run([path, *files], capture_output=True, text=True, check=False)
+        assert done.returncode == status, done.stdout + done.stderr
+        return done.stdout + done.stderr
+
+    return run
 
 
 @pytest.fixture(scope="session")

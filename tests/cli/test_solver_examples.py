@@ -1,27 +1,12 @@
-"""The examples that use the solvers, on files. They are built beside the program."""
+"""The examples that use the solvers, on files."""
 
 import re
-import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
 import scipy.sparse as sp
 import scipy.sparse.linalg as spla
 from matrices import file_of, load, random_sparse, real_matrices, save
-
-
-@pytest.fixture
-def example(sparsa):
-    def run(name, *files, status=0):
-        path = Path(sparsa.path).parent / "examples" / f"example_{name}"
-        if not path.exists():
-            pytest.skip(f"{path} is not built")
-        done = subprocess.run([path, *files], capture_output=True, text=True, check=False)
-        assert done.returncode == status, done.stdout + done.stderr
-        return done.stdout + done.stderr
-
-    return run
 
 
 def iterations(output):
