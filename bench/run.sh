@@ -42,6 +42,10 @@ if [[ -x $spgemm && $("$build/sparsa" devices) == *gpu:0* ]]; then
   "$spgemm" "$more"/kinds/*.npz || status=1
   "$spgemm" --table galerkin "$more"/multigrid/*.npz || status=1
   on_both_sets "$build/bench/bench_dense"
+  toolbox=$build/bench/bench_toolbox
+  on_both_sets "$toolbox"
+  "$toolbox" --table partial "$more/names.npz" || status=1
+  "$toolbox" --table partial,sampled --type f32,c128,i64 "$suite"/{tet1,rmat}.npz || status=1
   "${solvers[@]}" "$suite"/{grid2d,grid7,tet1,beam3}.npz || status=1
 else
   echo "skipped: the comparisons with cuSPARSE need CUDA and an NVIDIA GPU" >&2
@@ -58,6 +62,7 @@ fi
 in_python() {
   PYTHONPATH=$build/python "${PYTHON:-python3}" "$(dirname "$0")/python/$1" "${@:2}" || status=1
 }
+in_python toolbox.py "$data"/matrices/*.mtx.xz
 in_python products.py "$suite"/{grid27,beam3,tet1,road,web}.npz
 if "${PYTHON:-python3}" -c 'import torch' 2>/dev/null; then
   in_python gradients.py "$data"/matrices/{pubmed,email-Enron,wave,cnr-2000}.mtx.xz \

@@ -12,11 +12,13 @@ endfunction()
 
 set(other_libraries test_libraries.py test_streams.py test_torch.py)
 list(TRANSFORM other_libraries PREPEND --ignore= OUTPUT_VARIABLE numpy_alone)
-add_python_test(python.on_cpu ${Python3_EXECUTABLE} ${numpy_alone} -k "not gpu")
+add_python_test(python.on_cpu ${Python3_EXECUTABLE} ${numpy_alone} -k "not gpu and not real_matri")
+add_python_test(python.real_matrices ${Python3_EXECUTABLE} test_real_matrices.py -k "not gpu")
 add_python_test(python.on_gpu ${Python3_EXECUTABLE} ${numpy_alone} -k gpu)
 add_python_test(python.other_libraries ${Python3_EXECUTABLE} ${other_libraries})
 if(TARGET sparsa_emulated_python)
-  add_python_test(python.on_emulator sparsa_emulated_python ${numpy_alone} -k gpu)
+  add_python_test(python.on_emulator sparsa_emulated_python ${numpy_alone}
+                  -k "gpu and not real_matri")
   # Python frees little at its end.
   set_property(TEST python.on_emulator APPEND PROPERTY ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 endif()
