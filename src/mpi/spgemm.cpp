@@ -31,6 +31,17 @@ auto with_factors(const CsrView<T, I>& a, const CsrView<T, I>& b, Use use) {
   });
 }
 
+/// P^H * A * B. Very short rows of B make short loops on a CPU, so there they meet the few rows of
+/// P^H * A, and not the many of A.
+template <Value T, Index I>
+sparsa::Csr<T, I> triple_product(const sparsa::Csr<T, I>& p, const sparsa::Csr<T, I>& a,
+                                 sparsa::CsrView<const T, I> b) {
+  constexpr std::int64_t short_row = 8;
+  const bool from_left =
+      !a.device().is_gpu() && b.nnz() < short_row * b.rows() && p.cols() < p.rows() / 2;
+  return from_left ? (p.adjoint() * a) * b : p.adjoint() * (a * b);
+}
+
 /// The work of the rows before each, where an entry and a row count as a product too.
 template <Index I>
 struct RowWork {
@@ -85,11 +96,16 @@ Csr<T, I> multiply(const CsrView<T, I>& a, const CsrView<T, I>& b) {
 template <Value T, Index I>
 Csr<T, I> galerkin_product(const CsrView<T, I>& a, const CsrView<T, I>& p) {
   sparsa::detail::product_extent({p.cols(), p.rows()}, {a.rows(), a.cols()});
-  const Csr<T, I> ap = multiply(a, p);
-  return with_rows_at(a.row_parts(), p, [&](const detail::StoredRows<T, I>& left) {
-    const Csr<T, I> sum = summing_matrix(left);
-    return sum * Csr<T, I>(unchecked, sum.col_parts(), ap.columns(),
-                           sparsa::multiply(left.local.adjoint(), ap.local()));
+  return with_factors(a, p, [&](const auto& middle, const auto& right) {
+    auto pattern =
+        extend_for_product<I>(middle.columns(), middle.halo(), right.local.view(), right.columns());
+    Extension<T, I> extension(pattern);
+    const auto extended = extension.filled(right.local);
+    return with_rows_at(a.row_parts(), p, [&](const auto& left) {
+      const Csr<T, I> sum = summing_matrix(left);
+      return sum * Csr<T, I>(unchecked, sum.col_parts(), std::move(pattern.result_columns),
+                             triple_product(left.local, middle.local, extended));
+    });
   });
 }
 
