@@ -105,7 +105,10 @@ std::vector<Method> petsc_methods(const Task& task) {
   }
   const Matrix a = copy_of(task.a);
   const Matrix b = copy_of(task.b);
-  for (const char* name : algorithms_for(task.operation, task.a.communicator().size() == 1)) {
+  const mpi::Communicator& ranks = task.a.communicator();
+  const bool has_empty_rank = ranks.sum(task.a.local().rows() == 0 ? 1 : 0) > 0;
+  for (const char* name : algorithms_for(task.operation, ranks.size() == 1)) {
+    if (has_empty_rank && name == std::string("hypre")) continue;  // It would never return.
     methods.push_back({name, [=] { return sparse_product(task, a, b, name); }});
   }
   return methods;
