@@ -26,11 +26,13 @@ void finish(const Matrix<T>& c, Csr<T>* copy) {
            Device::cpu()};
 }
 
+/// Eigen multiplies sparse matrices and sorts triplets on one thread. Against many threads, it
+/// would spend minutes on the large matrices to come last.
+bool is_hopeless(std::int64_t steps) { return steps * cpu_threads() > 64'000'000; }
+
 template <Value T>
 Run<Csr<T>> product(const Csr<T>& a, const Csr<T>& b) {
-  // On its one thread, Eigen would spend minutes on the large products to come last.
-  constexpr std::int64_t most_products = 30'000'000;
-  if (count_products(a, b) > most_products) return {};
+  if (is_hopeless(count_products(a, b))) return {};
   return [&](Csr<T>* copy) { finish<T>(wrap(a) * wrap(b), copy); };
 }
 
@@ -41,6 +43,7 @@ Run<Csr<T>> transpose(const Csr<T>& a) {
 
 template <Value T>
 Run<Csr<T>> from_triplets(const Coo<T>& a) {
+  if (is_hopeless(a.nnz())) return {};
   std::vector<Eigen::Triplet<T>> triplets(a.nnz());
   for (std::int64_t k = 0; k < a.nnz(); ++k) {
     triplets[k] = {a.row_indices()[k], a.col_indices()[k], a.values()[k]};

@@ -36,6 +36,14 @@ TEST(MultiplyOnCpu, ManyShortRowsOfChangingLength) {
   check_multiply(a, {.y = Storage::reversed, .beta = 2, .types = Types::each_value}, cpu);
 }
 
+TEST(MultiplyOnCpu, RunsOfRowsOfOneLength) {
+  std::vector<std::int64_t> lengths;
+  for (std::int64_t length = 0; length < 12; ++length) lengths.insert(lengths.end(), 30, length);
+  const Reference a = Generator().rows_of_lengths(lengths, 50);
+  check_in_each_set(a, {.types = Types::each_pair});
+  check_multiply(a, {.y = Storage::reversed, .beta = 2}, cpu);
+}
+
 TEST(MultiplyOnCpu, RowsOfAnyRemainder) {
   const Reference a = Generator().scattered(60, 40, {0, 25});
   for (const Op op : {Op::none, Op::conjugate}) {

@@ -20,7 +20,9 @@ bool keys_are_local(const I* keys, I count, I limit, int parts) {
   constexpr int64_t cached_entries = 1 << 16;
   constexpr int64_t entries_on_lines_of_their_own = 64;
   const bool cached = limit <= cached_keys || count <= cached_entries;
-  const bool apart = parts == 1 || count / parts / limit >= entries_on_lines_of_their_own;
+  constexpr int parts_to_pay_for_buckets = 4;
+  const bool apart =
+      parts < parts_to_pay_for_buckets || count / parts / limit >= entries_on_lines_of_their_own;
   if (cached && apart) return true;
 
   constexpr int64_t stretches = 4;

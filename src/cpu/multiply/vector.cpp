@@ -2,8 +2,8 @@
 //
 // Where short rows keep changing in length, a loop of each one's own length is mispredicted, which
 // costs more than the row. There the products of a stretch of entries are listed in one flat loop,
-// and each row then sums a fixed number of them under a mask. Other rows are summed directly, and
-// so are square blocks.
+// and each row then sums a fixed number of them under a mask. Short rows that keep their length
+// have a loop for that length. Other rows are summed directly, and so are square blocks.
 
 #include <array>
 #include <bit>
@@ -90,7 +90,7 @@ HWY_NOINLINE void listed_rows(const Product<R, I>& shared, I row, I last) {
   while (row < last) {
     const I start = offsets[row];
     if (offsets[row + 1] - start > stretch / 4) {
-      direct_rows(shared, row, static_cast<I>(row + 1));
+      direct_rows(shared, row, row + 1);
       ++row;
       continue;
     }
@@ -102,35 +102,67 @@ HWY_NOINLINE void listed_rows(const Product<R, I>& shared, I row, I last) {
   }
 }
 
-/// Listing pays if a misprediction for each change of length would cost more. These are cycles.
-template <Index I>
-HWY_INLINE bool pays_to_list(const I* offsets, int rows) {
-  constexpr int a_misprediction = 16;
-  constexpr int a_listed_row = 6;
+/// Stores rows for as long as they have this length, and returns the first that has not.
+template <int Length, RealValue R, Index I>
+I rows_of_length(const Product<R, I>& shared, I row, I last) {
+  const Product<R, I> product = shared;
+  const BlockRows<R, I>& a = product.a;
+  R* y = &product.y(row, 0);
+  for (std::ptrdiff_t k = a.offsets[row]; row < last && a.offsets[row + 1] == k + Length; ++row) {
+    fetch_ahead_of(a.values + k);
+    if constexpr (Length > 4) fetch_ahead_of(a.indices + k);
+    R sum = 0;
+    SPARSA_UNROLLED
+    for (int step = 0; step < Length; ++step, ++k)
+      sum += a.values[k] * product.x.data[a.indices[k]];
+    *y = product.updated(*y, sum);
+    y += product.y.row_stride;
+  }
+  return row;
+}
+
+template <RealValue R, Index I, int... Lengths>
+void even_rows(const Product<R, I>& product, I row, I last) {
+  static constexpr std::array kernels{rows_of_length<Lengths, R, I>...};
+  while (row < last) {
+    if (const I length = product.a.length(row); length < std::ssize(kernels)) {
+      row = kernels[length](product, row, last);
+    } else {
+      direct_rows(product, row, row + 1);
+      ++row;
+    }
+  }
+}
+
+/// Judges by the first `rows` rows. `remembered` says that the processor can learn their lengths.
+template <RealValue R, Index I>
+RowsKernel<R, I> kernel_for(const I* offsets, int rows, bool remembered) {
+  const std::int64_t entries = offsets[rows] - offsets[0];
   int changes = 0;
   for (int row = 1; row < rows; ++row) {
     changes += offsets[row + 1] - offsets[row] != offsets[row] - offsets[row - 1] ? 1 : 0;
   }
-  return changes * a_misprediction - rows * a_listed_row > (offsets[rows] - offsets[0]) / 2;
+  if (changes <= rows / 16 && entries <= 9 * rows)
+    return even_rows<R, I, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9>;
+
+  constexpr int cycles_a_misprediction = 16;
+  constexpr int cycles_a_listed_row = 6;
+  const bool pays_to_list =
+      changes * cycles_a_misprediction > rows * cycles_a_listed_row + entries / 2;
+  if (remembered || !pays_to_list) return direct_rows<R, I>;
+  if (entries <= 3 * rows) return listed_rows<4, R, I>;
+  return entries <= 7 * rows ? listed_rows<8, R, I> : listed_rows<16, R, I>;
 }
 
 template <RealValue R, Index I>
 void real_rows(const Product<R, I>& product, I first, I last) {
-  // In repeated products, a processor learns the lengths of so few rows by heart.
-  constexpr I remembered_rows = 8192;
-  if (last - first <= remembered_rows) return direct_rows(product, first, last);
-
   constexpr I stretch = 2048;
   constexpr I sample = 64;
+  const bool remembered = last - first <= 8192;
   for (I rows = 0; first < last; first += rows) {
     rows = lesser(stretch, last - first);
-    const I* const offsets = product.a.offsets + first;
-    const std::int64_t entries = offsets[rows] - offsets[0];
-    const auto kernel = !pays_to_list(offsets, lesser(sample, rows)) ? direct_rows<R, I>
-                        : entries <= 3 * rows                        ? listed_rows<4, R, I>
-                        : entries <= 7 * rows                        ? listed_rows<8, R, I>
-                                                                     : listed_rows<16, R, I>;
-    kernel(product, first, first + rows);
+    kernel_for<R>(product.a.offsets + first, lesser(sample, rows), remembered)(product, first,
+                                                                               first + rows);
   }
 }
 
