@@ -39,7 +39,7 @@ bool keys_are_local(const I* keys, I count, I limit, int parts) {
 }
 
 /// Buckets that fit the cache, but not so many that writing to all of them at once overflows it.
-int bucket_shift(int64_t count, int64_t limit, int parts) {
+int bucket_shift(int64_t count, int64_t limit, int64_t parts) {
   const int64_t buckets = std::min<int64_t>(std::max<int64_t>(count >> 13, 4 * parts), 1024);
   return std::clamp<int>(std::bit_width(static_cast<std::uint64_t>(limit / buckets)), 1, 16);
 }

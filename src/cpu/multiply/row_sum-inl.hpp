@@ -8,6 +8,7 @@ namespace sparsa::cpu::HWY_NAMESPACE {
 template <RealValue R, Index I>
 HWY_INLINE R row_sum(const BlockRows<R, I>& a, std::int64_t row, const R* x) {
   constexpr int lanes = gathered_lanes<R>;
+  constexpr int pair = 2 * lanes;
   const auto terms = [&](std::ptrdiff_t k)
                          HWY_ATTR { return load<lanes>(a.values + k) * gather(x, a.indices + k); };
   std::ptrdiff_t k = a.offsets[row];
@@ -17,7 +18,7 @@ HWY_INLINE R row_sum(const BlockRows<R, I>& a, std::int64_t row, const R* x) {
   R sum = 0;
   if (k + lanes <= end) {
     Vector<R, lanes> sums = terms(k);
-    for (k += lanes; k + 2 * lanes <= end; k += 2 * lanes) {
+    for (k += lanes; k + pair <= end; k += pair) {
       fetch_ahead_of(a.values + k + lanes);
       fetch_ahead_of(a.indices + k);
       sums += terms(k) + terms(k + lanes);

@@ -80,7 +80,7 @@ void multiply_slices(const Product<R, I>& shared, const Slices<I>& all, const R*
   for (; window < last; ++window) {
     const std::int64_t top = window->row;
     for (const Slice<I>* const end = all.slices.data() + window[1].slice; slice < end; ++slice) {
-      const int steps = slice->steps;
+      const std::ptrdiff_t steps = slice->steps;
       std::array<R, slice_rows> sums;
       bool sound = false;
       if (slice->kind == SliceKind::narrow) {

@@ -19,7 +19,7 @@ constexpr int most_steps = std::numeric_limits<std::uint16_t>::max();
 
 /// The most steps for which the gaps cost less than the slice saves.
 int64_t affordable_steps(int64_t entries) {
-  return std::min<int64_t>(entries * 4 / (3 * slice_rows) + 1, most_steps);
+  return std::min<int64_t>(entries * 4 / 3 / slice_rows + 1, most_steps);
 }
 
 /// Calls `step(column)` for each diagonal of the eight rows from `top` on, with its column in the

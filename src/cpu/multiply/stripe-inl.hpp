@@ -15,7 +15,7 @@ template <class V>
 using PartOf = decltype(real(V{}));
 
 template <class V>
-inline constexpr int parts_of = sizeof(V) / sizeof(PartOf<V>);
+inline constexpr int parts_of = RealValue<V> ? 1 : 2;
 
 /// Columns of X and Y that are contiguous in X.
 struct Band {

@@ -136,16 +136,16 @@ void even_rows(const Product<R, I>& product, I row, I last) {
 
 /// Judges by the first `rows` rows. `remembered` says that the processor can learn their lengths.
 template <RealValue R, Index I>
-RowsKernel<R, I> kernel_for(const I* offsets, int rows, bool remembered) {
+RowsKernel<R, I> kernel_for(const I* offsets, std::int64_t rows, bool remembered) {
   const std::int64_t entries = offsets[rows] - offsets[0];
-  int changes = 0;
+  I changes = 0;
   for (int row = 1; row < rows; ++row) {
     changes += offsets[row + 1] - offsets[row] != offsets[row] - offsets[row - 1] ? 1 : 0;
   }
   if (changes <= rows / 16 && entries <= 9 * rows)
     return even_rows<R, I, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9>;
 
-  constexpr int cycles_a_misprediction = 16;
+  constexpr std::int64_t cycles_a_misprediction = 16;
   constexpr int cycles_a_listed_row = 6;
   const bool pays_to_list =
       changes * cycles_a_misprediction > rows * cycles_a_listed_row + entries / 2;

@@ -110,7 +110,8 @@ void parse_entries(std::string_view text, const MatrixMarketHeader& header, Batc
   try {
     for (std::string_view rest = text; !rest.empty();) {
       while (!words.empty() && &text[words.front()] < rest.data()) words = words.subspan(1);
-      rest.remove_prefix(parse_plain_lines(text, rest.data(), words, slot) - rest.data());
+      const char* const line = &rest.front();
+      rest.remove_prefix(parse_plain_lines(text, line, words, slot) - line);
       if (rest.empty()) break;
       if (parse_any_line(take_line(rest), slot)) {
         slot.advance(1);

@@ -91,7 +91,7 @@ class Block {
     if (doubtful[0] != 0) finish_indices(word, size, indices);
   }
 
-  template <int Stride, RealValue R>
+  template <std::ptrdiff_t Stride, RealValue R>
   HWY_INLINE void parse_numbers(int word, R* HWY_RESTRICT numbers) {
     Column digits;
     Column powers;
@@ -213,7 +213,7 @@ const char* parse_lines(std::string_view text, const char* line, Words& words, S
     for (int n = 0; n < Numbers; ++n) {
       block.template parse_numbers<Numbers>(Indices + n, slot.numbers + n);
     }
-    const int done = block.check(line);
+    const std::ptrdiff_t done = block.check(line);
     words = words.subspan(done * (Indices + Numbers));
     slot.advance(done);
     if (done < wanted) return line;
