@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 
@@ -96,6 +97,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--memory", action="store_true", help="needs GNU time")
     options = parser.parse_args()
+    warnings.simplefilter("ignore", DeprecationWarning)  # About the type that mmread returns.
     os.environ["OMP_NUM_THREADS"] = str(os.cpu_count())  # SciPy always takes them all.
 
     print(f"\nMatrix Market files, {os.cpu_count()} threads, SciPy {scipy.__version__}\n")

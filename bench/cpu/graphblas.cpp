@@ -1,6 +1,7 @@
 #include <complex>
 #include <cstdlib>
 #include <memory>
+#include <new>
 #include <stdexcept>
 #include <string>
 
@@ -44,7 +45,6 @@ struct Api<double> {
   using Element = double;
   static constexpr auto build = GrB_Matrix_build_FP64;
   static constexpr auto export_arrays = GrB_Matrix_export_FP64;
-  static constexpr auto import_arrays = GrB_Matrix_import_FP64;
   static GrB_Type type() { return GrB_FP64; }
   static GrB_BinaryOp plus() { return GrB_PLUS_FP64; }
   static GrB_Semiring plus_times() { return GrB_PLUS_TIMES_SEMIRING_FP64; }
@@ -55,7 +55,6 @@ struct Api<std::complex<double>> {
   using Element = GxB_FC64_t;
   static constexpr auto build = GxB_Matrix_build_FC64;
   static constexpr auto export_arrays = GxB_Matrix_export_FC64;
-  static constexpr auto import_arrays = GxB_Matrix_import_FC64;
   static GrB_Type type() { return GxB_FC64; }
   static GrB_BinaryOp plus() { return GxB_PLUS_FC64; }
   static GrB_Semiring plus_times() { return GxB_PLUS_TIMES_FC64; }
@@ -111,28 +110,31 @@ Run<Csr<T>> from_triplets(const Coo<T>& a) {
   };
 }
 
+/// A copy in memory that GraphBLAS can take over.
+template <class To, class From>
+To* gift(const From* from, std::int64_t count) {
+  auto* const to = static_cast<To*>(std::malloc(count * sizeof(To)));
+  if (to == nullptr) throw std::bad_alloc();
+  convert(from, count, to);
+  return to;
+}
+
 template <Value T>
 Handle imported(const Csr<T>& a) {
-  const Indices offsets = widened(a.offsets(), a.rows() + 1);
-  const Indices indices = widened(a.indices(), a.nnz());
-  GrB_Matrix matrix = nullptr;
-  check(Api<T>::import_arrays(&matrix, Api<T>::type(), a.rows(), a.cols(), offsets.data(),
-                              indices.data(),
-                              reinterpret_cast<const typename Api<T>::Element*>(a.values()),
-                              offsets.size(), indices.size(), indices.size(), GrB_CSR_FORMAT));
-  Handle handle = owning(matrix);
-  check(GrB_Matrix_wait(matrix, GrB_MATERIALIZE));
-  return handle;
+  return made_by<T>(a.rows(), a.cols(), [&](GrB_Matrix matrix) {
+    auto* offsets = gift<GrB_Index>(a.offsets(), a.rows() + 1);
+    auto* indices = gift<GrB_Index>(a.indices(), a.nnz());
+    void* values = gift<T>(a.values(), a.nnz());
+    return GxB_Matrix_pack_CSR(matrix, &offsets, &indices, &values, (a.rows() + 1) * sizeof(GrB_Index),
+                               a.nnz() * sizeof(GrB_Index), a.nnz() * sizeof(T), false, false, nullptr);
+  });
 }
 
 template <Value T>
 Handle imported(const Dense<T>& x) {
   return made_by<T>(x.rows(), x.cols(), [&](GrB_Matrix full) {
-    const std::size_t bytes = x.size() * sizeof(T);
-    void* elements = std::malloc(bytes);  // GraphBLAS takes it over.
-    if (elements == nullptr) return GrB_OUT_OF_MEMORY;
-    convert(x.data(), x.size(), static_cast<T*>(elements));
-    return GxB_Matrix_pack_FullR(full, &elements, bytes, false, nullptr);
+    void* elements = gift<T>(x.data(), x.size());
+    return GxB_Matrix_pack_FullR(full, &elements, x.size() * sizeof(T), false, nullptr);
   });
 }
 

@@ -1,10 +1,10 @@
 #include "cpu/races.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <chrono>
 #include <cmath>
 #include <memory>
-#include <random>
 #include <stdexcept>
 
 #include <fmt/format.h>
@@ -69,23 +69,31 @@ bool agree(const Dense<T>& ours, const Dense<T>& theirs) {
   return ours.size() == theirs.size() && close(ours.data(), theirs.data(), ours.size(), norm(ours));
 }
 
+/// A permutation of [0, count) that looks random, and that threads can work out side by side. Each
+/// step permutes a power of two, until the number is back within the range.
+std::uint64_t shuffled(std::uint64_t k, std::uint64_t count) {
+  const auto bits = static_cast<int>(std::bit_width(count));
+  do {
+    for (int round = 0; round < 3; ++round) {
+      k = (k * 0x9E3779B97F4A7C15 + 1) & ((std::uint64_t{1} << bits) - 1);
+      k ^= k >> (bits / 2 + 1);
+    }
+  } while (k >= count);
+  return k;
+}
+
 template <Value T>
 Coo<T> shuffled_triplets(const Csr<T>& a) {
-  Coo<T> sorted = to_coo(a);
-  Buffer<int> rows(sorted.row_indices(), a.nnz(), cpu, cpu);
-  Buffer<int> cols(a.indices(), a.nnz(), cpu, cpu);
-  Buffer<T> values(a.values(), a.nnz(), cpu, cpu);
-  // The same seed gives the same order.
-  const auto shuffle = [](auto& array) {
-    std::shuffle(array.data(), array.data() + array.size(), std::mt19937_64(1));
-  };
-#pragma omp parallel sections
-  {
-    shuffle(rows);
-#pragma omp section
-    shuffle(cols);
-#pragma omp section
-    shuffle(values);
+  const Coo<T> sorted = to_coo(a);
+  Buffer<int> rows(a.nnz(), cpu);
+  Buffer<int> cols(a.nnz(), cpu);
+  Buffer<T> values(a.nnz(), cpu);
+#pragma omp parallel for
+  for (std::int64_t k = 0; k < a.nnz(); ++k) {
+    const std::uint64_t from = shuffled(k, a.nnz());
+    rows.data()[k] = sorted.row_indices()[from];
+    cols.data()[k] = a.indices()[from];
+    values.data()[k] = a.values()[from];
   }
   return {unchecked, a.rows(), a.cols(), std::move(rows), std::move(cols), std::move(values)};
 }
