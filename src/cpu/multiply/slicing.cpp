@@ -104,11 +104,11 @@ class WindowCutter {
   std::vector<Slice<I>> slices_;
 };
 
-/// Windows of long rows end early, so that there are enough to share among threads.
+/// Windows end early where rows are long or few, so that there are enough to share among threads.
 template <Index I>
 std::vector<int64_t> window_rows(Pattern<I> a) {
   constexpr int most_rows = 256;
-  constexpr int enough_entries = 16 << 10;
+  const int64_t enough_entries = std::clamp<int64_t>(a.nnz / 64, 1024, 16 << 10);
   std::vector<int64_t> starts{0};
   while (starts.back() < a.rows) {
     const int64_t top = starts.back();
