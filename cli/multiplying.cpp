@@ -7,9 +7,12 @@
 namespace sparsa::cli {
 namespace {
 
-// What one scalar product costs one core, roughly.
-constexpr double seconds_a_sparse_product = 3e-9;
-constexpr double seconds_a_dense_product = 0.5e-9;
+// What each costs one core, with fresh memory for the result. See docs/performance-cpu.md.
+constexpr double seconds_a_sparse_product = 0.7e-9;
+constexpr double seconds_a_sparse_result = 12e-9;
+constexpr double seconds_a_dense_product = 0.2e-9;
+constexpr double seconds_a_dense_result = 2e-9;
+constexpr double seconds_an_entry_read = 1.5e-9;
 
 std::string name(const Factor& factor, const std::string& letter) {
   if (factor.asked == Op::none) return letter;
@@ -26,7 +29,8 @@ std::string describe(const std::filesystem::path& path, const Factor& factor) {
 Factors::Factors(const Multiply& job, const FileHeader& a, const FileHeader& b)
     : left{a, job.op_a, Factor::left},
       right{b, job.op_b, Factor::right},
-      are_one_matrix(!has_two_files(job)) {
+      are_one_matrix(!has_two_files(job)),
+      product_is_written(!job.output.empty()) {
   if (left.cols() == right.rows()) return;
   throw InvalidArgument(fmt::format(
       "cannot multiply {} by {}: the inner sizes, {} and {}, differ{}", describe(job.a, left),
@@ -42,10 +46,17 @@ ProductSizes Factors::mixed_sizes(std::int64_t nnz) const {
 }
 
 Workload Factors::workload(const ProductSizes& sizes, std::size_t entry_bytes) const {
-  const double seconds = are_sparse() ? seconds_a_sparse_product : seconds_a_dense_product;
-  const std::int64_t entries = sizes.left + (are_one_matrix && are_sparse() ? 0 : sizes.right);
-  return {static_cast<double>(sizes.products) * seconds,
-          static_cast<double>(entries * entry_bytes)};
+  constexpr double usual_products_a_result = 4;
+  const auto products = static_cast<double>(sizes.products);
+  const double result =
+      sizes.result > 0 ? static_cast<double>(sizes.result) : products / usual_products_a_result;
+  const auto read =
+      static_cast<double>(sizes.left + (are_one_matrix && are_sparse() ? 0 : sizes.right));
+  const double seconds =
+      are_sparse() ? products * seconds_a_sparse_product + result * seconds_a_sparse_result
+                   : products * seconds_a_dense_product + result * seconds_a_dense_result;
+  return {seconds + read * seconds_an_entry_read,
+          (read + (product_is_written ? result : 0)) * static_cast<double>(entry_bytes)};
 }
 
 void Factors::add_to(Report& report, const ProductSizes& sizes) const {

@@ -66,13 +66,14 @@ struct Factors {
 
   /// Where one is dense, and the other has so many entries.
   ProductSizes mixed_sizes(std::int64_t nnz) const;
-  /// In entries of `entry_bytes`.
+  /// In entries of `entry_bytes`. A result of no entries stands for one of unknown size.
   Workload workload(const ProductSizes& sizes, std::size_t entry_bytes) const;
   void add_to(Report& report, const ProductSizes& sizes) const;
 
   Factor left;
   Factor right;
   bool are_one_matrix;
+  bool product_is_written;
 };
 
 }  // namespace sparsa::cli

@@ -14,16 +14,8 @@ namespace sparsa::cli {
 namespace {
 
 constexpr double seconds_to_start_a_gpu = 0.3;
-constexpr double bytes_a_second_to_a_gpu = 10e9;
-
-/// Does not even look for a GPU that would not pay, since looking is slow too.
-Device quickest_device(Workload work, const Processes& processes) {
-  const double share = 1.0 / processes.count();
-  const double on_cpu = processes.largest(share * work.seconds_on_one_core / cpu_threads());
-  const double before_gpu =
-      seconds_to_start_a_gpu + share * work.bytes_to_copy / bytes_a_second_to_a_gpu;
-  return on_cpu <= before_gpu ? Device::cpu() : processes.best_device();
-}
+constexpr double bytes_a_second_to_a_gpu = 20e9;
+constexpr double cores_that_a_gpu_is_worth = 200;
 
 std::string describe_seconds(double seconds) {
   return seconds < 1 ? fmt::format("{:.3g} ms", seconds * 1e3) : fmt::format("{:.2f} s", seconds);
@@ -50,6 +42,15 @@ Placement::Placement(const Settings& settings, std::optional<int> repeat,
   }
 }
 
+bool Placement::would_try_a_gpu(Workload work) const {
+  if (named_) return false;
+  const double share = 1.0 / processes_.count();
+  const double on_one_core = share * work.seconds_on_one_core * (1 + repeat_.value_or(0));
+  const double on_gpu = seconds_to_start_a_gpu + on_one_core / cores_that_a_gpu_is_worth +
+                        share * work.bytes_to_copy / bytes_a_second_to_a_gpu;
+  return processes_.largest(on_one_core / cpu_threads()) > on_gpu;
+}
+
 void Placement::run(const char* activity, Workload work,
                     const std::function<void(Device)>& compute) {
   if (gpu_start_.valid()) gpu_start_.get();
@@ -60,9 +61,9 @@ void Placement::run(const char* activity, Workload work,
     if (device.is_gpu() && gpu_memory_) device.set_memory_limit(*gpu_memory_);
     processes_.together([&] { compute(device); });
   };
-  work.seconds_on_one_core *= 1 + repeat_.value_or(0);
   try {
-    compute_on(named_ ? *named_ : quickest_device(work, processes_));
+    // Does not even look for a GPU that would not pay, since looking is slow too.
+    compute_on(would_try_a_gpu(work) ? processes_.best_device() : named_.value_or(Device::cpu()));
   } catch (const OutOfMemory& error) {
     if (named_ || !device_.is_gpu()) throw;
     if (processes_.speaks()) fmt::print(stderr, "sparsa: {}; using the CPU\n", error.what());

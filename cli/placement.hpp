@@ -30,8 +30,11 @@ class Placement {
   Placement(const Settings& settings, std::optional<int> repeat,
             const Processes& processes = Processes::only_this());
 
-  /// Calls `compute` with the named device. With auto, that is the CPU if it would be done before a
-  /// GPU has started and has the operands, or if the GPU runs out of memory.
+  /// Whether the device is auto, and a GPU would be done first, with its start and the copies.
+  bool would_try_a_gpu(Workload work) const;
+
+  /// Calls `compute` with the named device. With auto, that is the quicker one, and then the CPU if
+  /// the GPU runs out of memory.
   void run(const char* activity, Workload work, const std::function<void(Device)>& compute);
 
   /// For `compute` to call. Times `work` once, or as the median of the repeats after a warm-up.

@@ -125,8 +125,9 @@ Handle imported(const Csr<T>& a) {
     auto* offsets = gift<GrB_Index>(a.offsets(), a.rows() + 1);
     auto* indices = gift<GrB_Index>(a.indices(), a.nnz());
     void* values = gift<T>(a.values(), a.nnz());
-    return GxB_Matrix_pack_CSR(matrix, &offsets, &indices, &values, (a.rows() + 1) * sizeof(GrB_Index),
-                               a.nnz() * sizeof(GrB_Index), a.nnz() * sizeof(T), false, false, nullptr);
+    return GxB_Matrix_pack_CSR(matrix, &offsets, &indices, &values,
+                               (a.rows() + 1) * sizeof(GrB_Index), a.nnz() * sizeof(GrB_Index),
+                               a.nnz() * sizeof(T), false, false, nullptr);
   });
 }
 

@@ -10,6 +10,7 @@
 #include "number_types.hpp"
 #include "placement.hpp"
 #include "report.hpp"
+#include "result_size.hpp"
 #include "status_line.hpp"
 
 namespace sparsa::cli {
@@ -71,6 +72,11 @@ class Product {
     };
     ProductSizes sizes{a.nnz(), b.nnz(), 0,
                        with_ops(a, b, [](auto l, auto r) { return count_products(l, r); })};
+    const ProductSizes at_most{sizes.left, sizes.right, sizes.products, sizes.products};
+    if (placement_.would_try_a_gpu(factors_.workload(at_most, 0))) {
+      sizes.result =
+          with_ops(a, b, [&](auto l, auto r) { return likely_entries(l, r, sizes.products); });
+    }
     Csr<T, I> c;
     const auto reset = [&] { c = {}; };
     const auto whole = [&](Device device) {

@@ -126,8 +126,17 @@ def test_auto_keeps_a_small_job_on_the_cpu(sparsa):
 
 def test_auto_gives_a_large_job_to_the_best_device(sparsa, devices):
     name = save("a.npz", sp.csr_array(np.ones((300, 300))))
-    report = sparsa.json("multiply", name, "--threads", 1, "--repeat", 20)
+    report = sparsa.json("multiply", name, "--threads", 1, "--repeat", 30)
     assert report["device"] == ("gpu:0" if devices["gpus"] else "cpu")
+
+
+def test_auto_tells_many_products_from_many_results(sparsa, devices):
+    """Both have 4 million products, and the second as many entries too."""
+    options = ["--op-b", "t", "--threads", 1, "--repeat", 10]
+    wide = sparsa.json("multiply", save("a.npz", sp.csr_array(np.ones((100, 400)))), *options)
+    tall = sparsa.json("multiply", save("b.npz", sp.csr_array(np.ones((2000, 1)))), *options)
+    assert (wide["device"], wide["nnz"]) == ("cpu", 100**2)
+    assert (tall["device"], tall["nnz"]) == ("gpu:0" if devices["gpus"] else "cpu", 2000**2)
 
 
 def test_a_result_past_the_budget_comes_in_slabs(sparsa, device):
