@@ -30,6 +30,10 @@ on_both_sets() {
   "$1" "$suite"/*.npz && "$1" "$data"/matrices/*.mtx.xz || status=1
 }
 
+with_program() {
+  "${PYTHON:-python3}" "$(dirname "$0")/cpu/$1" "$build/sparsa" "${@:2}" || status=1
+}
+
 solvers=("${PYTHON:-python3}" "$(dirname "$0")/solvers.py" "$build/sparsa")
 spgemm=$build/bench/bench_spgemm
 if [[ -x $spgemm && $("$build/sparsa" devices) == *gpu:0* ]]; then
@@ -47,10 +51,16 @@ if [[ -x $spgemm && $("$build/sparsa" devices) == *gpu:0* ]]; then
   "$toolbox" --table partial "$more/names.npz" || status=1
   "$toolbox" --table partial,sampled --type f32,c128,i64 "$suite"/{tet1,rmat}.npz || status=1
   "${solvers[@]}" "$suite"/{grid2d,grid7,tet1,beam3}.npz || status=1
+  "$build/bench/bench_copies" || status=1
+  with_program devices.py "$suite"/*.npz
+  with_program devices.py --output C.npz "$suite"/{web,grid27}.npz
 else
   echo "skipped: the comparisons with cuSPARSE need CUDA and an NVIDIA GPU" >&2
 fi
-on_both_sets "$build/bench/bench_cpu"
+# The peers get their memory from malloc, which then asks for huge pages as sparsa does.
+GLIBC_TUNABLES=glibc.malloc.hugetlb=1 \
+  "$build/bench/bench_cpu" "$data"/matrices/*.mtx.xz "$suite"/*.npz || status=1
+with_program files.py "$suite"/{shell6,web}.npz
 "${solvers[@]}" --device cpu --repeats 1 "$suite"/{grid2d,tet1,beam3}.npz || status=1
 if [[ -x $build/bench/bench_mpi ]]; then
   generate "$suite-more" "$(dirname "$0")/matrices.py" --seed "$seed" "$suite"

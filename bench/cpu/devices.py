@@ -10,8 +10,10 @@ from pathlib import Path
 
 def run(command: list[str | Path], output: Path | None) -> tuple[float, dict[str, object]]:
     """The wall time in milliseconds, and the report."""
+    if output:
+        command = [*command, "-o", output]
     start = time.perf_counter()
-    done = subprocess.check_output([*command, "--json", *(["-o", output] if output else [])])
+    done = subprocess.check_output([*command, "--json"])
     elapsed = time.perf_counter() - start
     if output:
         output.unlink()

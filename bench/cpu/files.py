@@ -56,7 +56,7 @@ class Races:
         self.text, self.ours, self.theirs = (folder / n for n in ("a.mtx", "ours.npz", "peer.npz"))
 
     def convert(self, source: Path, target: Path) -> float:
-        command = [self.program, "convert", source, target]
+        command: list[str | Path] = [self.program, "convert", source, target]
         return best_time(
             lambda: subprocess.run(command, stdout=subprocess.DEVNULL, check=True),
             target,
