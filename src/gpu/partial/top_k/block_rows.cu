@@ -107,6 +107,7 @@ __device__ void sum_part(const Job<V, I>& job, I row, std::uint32_t part, int pa
 
   int slots = Block::size() * hash_slots_per_thread<V>;
   while (slots > Block::size() && slots >= 4 * products) slots /= 2;
+  const float half_full = static_cast<float>(slots) / 2;
   Columns rest{0, static_cast<std::uint32_t>(job.b.cols)};
   float width = 2.0F * static_cast<float>(rest.end);
   if (4 * products > 3 * slots || parts > 1) {
@@ -114,7 +115,7 @@ __device__ void sum_part(const Job<V, I>& job, I row, std::uint32_t part, int pa
     const std::uint64_t size = span.end - span.first;
     rest = {span.first + static_cast<std::uint32_t>(size * part / parts),
             span.first + static_cast<std::uint32_t>(size * (part + 1) / parts)};
-    width = static_cast<float>(size) * static_cast<float>(slots / 2) / static_cast<float>(products);
+    width = static_cast<float>(size) * half_full / static_cast<float>(products);
   }
 
   const float first_width = width;
@@ -132,8 +133,7 @@ __device__ void sum_part(const Job<V, I>& job, I row, std::uint32_t part, int pa
       const std::uint32_t load = window.load();
       const bool overflowed = load > static_cast<std::uint32_t>(slots);
       width = static_cast<float>(cols) *
-              (overflowed ? 0.5F
-                          : static_cast<float>(slots / 2) / static_cast<float>(load + slots / 16));
+              (overflowed ? 0.5F : half_full / (static_cast<float>(load) + half_full / 8));
       if (overflowed) continue;
     } else {
       width = lesser(1.5F * width, first_width);  // A dense stretch may end.
