@@ -114,8 +114,14 @@ Dock open_dock(int id, std::size_t bytes) {
 
 bool is_pageable(Device device, const void* data) {
   const CurrentDevice current(device.id());
+#ifdef SPARSA_HIP
   unsigned flags = 0;
-  return failed(cudaHostGetFlags(&flags, const_cast<void*>(data)));
+  return failed(hipHostGetFlags(&flags, const_cast<void*>(data)));
+#else
+  cudaPointerAttributes where{};
+  check(cudaPointerGetAttributes(&where, data), "look up an address");
+  return where.type == cudaMemoryTypeUnregistered;
+#endif
 }
 
 void* mailbox() {
