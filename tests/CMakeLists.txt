@@ -67,6 +67,12 @@ target_compile_options(sparsa_test_cases PRIVATE -O0)
 add_executable(sparsa_tests)
 target_link_libraries(sparsa_tests PRIVATE sparsa_test_cases sparsa::sparsa)
 
+if(sparsa_gpu STREQUAL cuda)
+  target_sources(sparsa_tests PRIVATE multiply/graph_test.cpp)
+  target_link_libraries(sparsa_tests PRIVATE CUDA::cudart_static)
+  target_compile_options(sparsa_tests PRIVATE -O0)
+endif()
+
 include(GoogleTest)
 set(on_gpu "*/gpu*:*AcrossDevices.*")
 gtest_discover_tests(sparsa_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER -${on_gpu}:Large*)

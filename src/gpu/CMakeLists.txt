@@ -5,9 +5,12 @@ set(kernel_sources
 
   dense/mark_rows.cu
 
+  multiply/even_blocks.cu
+  multiply/even_rows.cu
   multiply/large_blocks.cu
   multiply/matrix.cu
   multiply/multiply.cu
+  multiply/row_survey.cu
   multiply/schedule.cu
   multiply/slices.cu
   multiply/slicing.cu

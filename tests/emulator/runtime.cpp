@@ -19,6 +19,7 @@ namespace {
 
 constexpr std::size_t total_bytes = std::size_t{4} << 30U;
 constexpr int multiprocessors = 4;
+constexpr int cache_bytes = 16 << 10;
 constexpr std::align_val_t alignment{256};
 
 struct Memory {
@@ -56,7 +57,7 @@ const Census& census() {
 const Properties& properties(int) {
   static const Properties only{
       "emulated GPU with " + std::to_string(emulator::hardware().lanes) + " lanes", total_bytes,
-      multiprocessors, emulator::hardware().shared_bytes};
+      multiprocessors, emulator::hardware().shared_bytes, cache_bytes};
   return only;
 }
 
@@ -113,6 +114,8 @@ void zero(Device device, void* data, std::size_t bytes) {
 }
 
 void synchronize(Device) {}
+
+bool runs_in_turn_with(Device device, Device other) { return device.stream() == other.stream(); }
 
 void* mailbox() {
   alignas(16) thread_local std::byte box[mailbox_bytes];

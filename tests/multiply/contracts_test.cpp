@@ -203,13 +203,16 @@ TEST_P(Multiply, BorrowedIndicesAreReadAfresh) {
 }
 
 TEST_P(Multiply, BorrowedArraysWithVeryLongRows) {
-  const auto a = upload(filled(Generator().arrow(9000), 1), device());
-  const CsrView<const double> borrowed(a.rows(), a.cols(), a.nnz(), a.offsets(), a.indices(),
-                                       a.values(), device());
-  Values x(9000);
-  std::iota(x.begin(), x.end(), 0);
-  EXPECT_EQ(times(borrowed, x), times(a, x));
-  EXPECT_EQ(times(borrowed.transpose(), x), times(a.transpose(), x));
+  // Only the larger is worth cutting its rows into pieces.
+  for (const int size : {9000, 34'000}) {
+    const auto a = upload(filled(Generator().arrow(size), 1), device());
+    const CsrView<const double> borrowed(a.rows(), a.cols(), a.nnz(), a.offsets(), a.indices(),
+                                         a.values(), device());
+    Values x(size);
+    std::iota(x.begin(), x.end(), 0);
+    EXPECT_EQ(times(borrowed, x), times(a, x));
+    EXPECT_EQ(times(borrowed.transpose(), x), times(a.transpose(), x));
+  }
 }
 
 TEST_P(Multiply, LaterCallsAllocateNothing) {
@@ -223,6 +226,18 @@ TEST_P(Multiply, LaterCallsAllocateNothing) {
   };
   const std::size_t after_first = both_ways();
   EXPECT_EQ(both_ways(), after_first);
+}
+
+TEST_P(Multiply, SmallBorrowedMatricesAndOwnersWithLongRowsAllocateNothing) {
+  const auto a = upload(Generator().arrow(9000), device());
+  const CsrView<const double> borrowed(a.rows(), a.cols(), a.nnz(), a.offsets(), a.indices(),
+                                       a.values(), device());
+  const Vector<double> x(9000, 1.0, device());
+  Vector<double> y = a * x;
+  const std::size_t allocations = device().memory_usage().allocations;
+  multiply(1, a, x, 0, y);
+  multiply(1, borrowed, x, 0, y);
+  EXPECT_EQ(device().memory_usage().allocations, allocations);
 }
 
 TEST_P(Multiply, ThreadsShareAMatrix) {

@@ -1,5 +1,6 @@
 // Products with dense operands across formats, types, shapes and layouts, and through every kernel.
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -69,6 +70,9 @@ TEST_P(MultiplyProperties, EveryBlockShapeAndLayout) {
         how.types = block.size() <= 64 ? Types::each_value : Types::double_only;
         how.op = layout == Layout::row_major ? Op::none : Op::adjoint;
         check_multiply(a, how, device());
+        how.borrowed = true;
+        how.op = Op::conjugate;
+        check_multiply(a, how, device());
       }
     }
   }
@@ -79,9 +83,15 @@ TEST_P(MultiplyProperties, EveryWidthAndStorage) {
   for (const std::int64_t columns : {1, 2, 3, 8, 16, 33, 50, 68}) {
     for (const Storage x : all_storages) {
       check_multiply(a, {.columns = columns, .x = x, .y = x}, device());
-      check_multiply(a, {.columns = columns, .y = x, .beta = some_beta}, device());
+      check_multiply(a, {.borrowed = true, .columns = columns, .x = x, .y = x}, device());
+      check_multiply(a, {.borrowed = true, .columns = columns, .y = x, .beta = some_beta},
+                     device());
     }
-    check_multiply(a, {.columns = columns, .beta = 1, .types = Types::each_value}, device());
+    for (const bool borrowed : {false, true}) {
+      check_multiply(
+          a, {.borrowed = borrowed, .columns = columns, .beta = 1, .types = Types::each_value},
+          device());
+    }
   }
 }
 
@@ -128,6 +138,65 @@ TEST_P(MultiplyProperties, BlockRowsOfEveryLength) {
         with_blocks(Generator().rows_of_lengths(uneven_lengths(unit), 8 * unit), block);
     check_multiply(a, {.format = Format::bsr, .block = block, .beta = some_beta}, device());
     check_multiply(a, {.format = Format::bsc, .block = block, .columns = 6}, device());
+  }
+}
+
+/// Even rows, of which there are too many for the GPU to take all at once at this width.
+Reference even_pattern(std::int64_t rows_per_node, std::int64_t columns, Between lengths,
+                       Device device) {
+  const std::int64_t rows_at_once = !device.is_gpu() || is_emulated(device) ? 1100 : 40'000;
+  const std::int64_t nodes = rows_at_once / rows_per_node / ((columns + 7) / 8) + 9;
+  return Generator().scattered(nodes, std::max(nodes, lengths.max), lengths);
+}
+
+TEST_P(MultiplyProperties, RowsThatShareTheirColumns) {
+  for (const Between unknowns : {Between{1, 1}, {2, 2}, {2, 3}, {4, 4}, {6, 6}}) {
+    for (const std::int64_t columns : {12, 120}) {
+      const Reference a = Generator().with_unknowns(
+          even_pattern(unknowns.min, columns, {0, 5}, device()), unknowns);
+      const Types types = unknowns.max == 3 ? Types::each_pair : Types::double_only;
+      check_multiply(a, {.op = Op::conjugate, .columns = columns, .types = types}, device());
+      check_multiply(a, {.columns = columns, .y = Storage::col_major, .beta = some_beta}, device());
+    }
+  }
+}
+
+TEST_P(MultiplyProperties, EvenRowsOfBlocks) {
+  for (const BlockShape block :
+       {BlockShape{2, 2}, {3, 3}, {4, 4}, {6, 2, Layout::col_major}, {5, 3}}) {
+    for (const std::int64_t columns : {16, 128}) {
+      const Reference a = with_blocks(even_pattern(block.rows, columns, {0, 4}, device()), block);
+      Multiplication how{
+          .format = Format::bsr, .block = block, .columns = columns, .beta = some_beta};
+      check_multiply(a, how, device());
+      how.y = Storage::col_major;
+      check_multiply(a, how, device());
+    }
+  }
+}
+
+TEST_P(MultiplyProperties, RowsThatSeveralCrewsShare) {
+  for (const std::int64_t length : {40, 90}) {
+    check_multiply(Generator().scattered(9, 100, {0, length}), {.columns = 5}, device());
+    const Reference a = with_blocks(even_pattern(3, 64, {0, length}, device()), {3, 3});
+    for (const Storage y : {Storage::row_major, Storage::col_major})
+      check_multiply(a, {.format = Format::bsr, .block = {3, 3}, .columns = 64, .y = y}, device());
+  }
+}
+
+TEST_P(MultiplyProperties, EvenRowsOfBlocksTimesOneColumn) {
+  for (const int side : {2, 3, 4, 6}) {
+    for (const std::int64_t length : {3, 18, 30, 130}) {
+      const Reference a =
+          with_blocks(Generator().scattered(length < 100 ? 19 : 3, 130, {0, length}), {side, side});
+      check_multiply(a,
+                     {.format = Format::bsr,
+                      .block = {side, side},
+                      .op = Op::conjugate,
+                      .beta = some_beta,
+                      .types = length == 18 ? Types::each_pair : Types::double_only},
+                     device());
+    }
   }
 }
 

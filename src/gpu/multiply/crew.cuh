@@ -3,38 +3,12 @@
 // sums terms from shared memory in registers. An *item* is the scalar rows that it sums at once.
 #pragma once
 
-#include <algorithm>
-#include <bit>
-#include <cstddef>
 #include <cstdint>
 
+#include "gpu/multiply/slabs.cuh"
 #include "gpu/multiply/tile.cuh"
 
 namespace sparsa::gpu {
-
-inline constexpr std::size_t widest_load = 16;
-
-/// `N` values that are loaded and stored together.
-template <class V, int N>
-struct alignas(std::min(widest_load, std::size_t{1} << std::countr_zero(N * sizeof(V)))) Pack {
-  V at[N];
-};
-
-/// Divides small numbers by one multiplication.
-class Divisor {
- public:
-  Divisor() = default;
-  SPARSA_HOST_DEVICE explicit Divisor(int value)
-      : inverse_(0x80000000U / static_cast<std::uint32_t>(value) + 1) {}
-
-  friend __device__ int operator/(int n, Divisor d) {
-    const std::uint32_t twice = 2 * n;
-    return static_cast<int>(std::uint64_t{twice} * d.inverse_ >> 32);
-  }
-
- private:
-  std::uint32_t inverse_;
-};
 
 /// What a kernel may assume: nothing, or that X can be read in packs, or also that A is scalar.
 enum class Kind : std::uint8_t { general, packed, packed_scalar };
@@ -55,6 +29,7 @@ struct Arrangement {
   bool packed_y;    ///< Whether Y can be stored in packs.
   bool exchange_y;  ///< Whether all sums go through shared memory, to be stored by columns.
   Divisor by_parts;
+  Slabs slabs;
   int x_rows_offset;
   int starts_offset;
   int exchange_offset;
@@ -70,13 +45,16 @@ class Crew {
  public:
   using Sums = Columns[Lane::rows][Lane::packs];
 
-  __device__ Crew(const ScheduledProduct<V, I>& product, const Arrangement& arrangement,
-                  std::uint32_t slab)
+  __device__ Crew(const ScheduledProduct<V, I>& product, const Arrangement& arrangement)
       : product_(product),
         arrangement_(arrangement),
-        first_column_(std::int64_t{slab} * width()),
+        first_column_(std::int64_t{slab()} * width()),
         columns_(static_cast<int>(lesser<std::int64_t>(width(), product.columns - first_column_))) {
   }
+
+  __device__ std::int64_t first_column() const { return first_column_; }
+  __device__ int columns() const { return columns_; }
+  __device__ std::uint32_t slab() const { return arrangement_.slabs.slab(); }
 
   __device__ BlockShape shape() const { return scalar ? BlockShape{} : product_.a.shape; }
   __device__ std::uint16_t* starts() const {
@@ -101,7 +79,7 @@ class Crew {
     const Batch<V, I> batch(product_.a, shape(), place, first, entries);
     batch.for_each(place, [&](int step) {
       const int term = place.block(step) * shape().cols + place.j;
-      shared<V>(0)[term * shape().rows + place.i] = batch.values[step];
+      shared<V>(0)[term * shape().rows + place.i] = batch.values[step].at[0];
       if (place.i == 0) shared<I>(arrangement_.x_rows_offset)[term] = batch.columns[step];
     });
   }
@@ -154,20 +132,8 @@ class Crew {
       const int i = k / Lane::packs;
       const int column = column_of(k % Lane::packs);
       if (column >= columns_) return;
-      Columns result = sums[i][k % Lane::packs];
-      V* const row = corner + i * product.y.row_stride;
-      if (arrangement_.packed_y) {
-        auto& target = reinterpret_cast<Columns&>(row[column]);
-        const Columns old = product.beta == V(0) ? Columns{} : target;
-        unrolled<pack_width>(
-            [&](int c) { result.at[c] = product.updated(old.at[c], result.at[c]); });
-        target = result;
-      } else {
-        unrolled<pack_width>([&](int c) {
-          V& target = row[(column + c) * product.y.col_stride];
-          target = product.updated(target, result.at[c]);
-        });
-      }
+      store_pack(product, corner + i * product.y.row_stride + column * product.y.col_stride,
+                 sums[i][k % Lane::packs], arrangement_.packed_y);
     });
   }
 

@@ -16,7 +16,7 @@ namespace {
 /// Caps the registers; with one block fewer on a multiprocessor, block products lose 20%.
 constexpr int resident_blocks = 4;
 
-constexpr int most_steps_per_crew = 32;
+constexpr int most_steps_per_crew = 16;
 constexpr int most_steps_per_team = 64;
 constexpr int least_crews_in_team = 2;
 
@@ -138,15 +138,16 @@ __device__ void multiply_long_row(const ScheduledProduct<V, I>& product,
   crew.combine(sums, crew.parts(), sharers, [&](int i, std::int64_t column, V sum) {
     store_long_row(product, row, i, column, sum);
   });
+  collect_pieces(product, row, crew.slab(), crew.first_column(), crew.columns());
 }
 
 template <class Lane, class V, Index I>
 __global__ void __launch_bounds__(tile_threads, resident_blocks)
     multiply_matrix_kernel(const ScheduledProduct<V, I> product, const Arrangement arrangement) {
   __shared__ LongRows<V, I> long_rows;
-  const auto per_slab = static_cast<std::uint32_t>(product.schedule.thread_blocks());
-  const Crew<Lane, V, I> crew(product, arrangement, blockIdx.x / per_slab);
-  const auto [tile, last_row] = share_of(product, crew.shape(), blockIdx.x % per_slab);
+  const Crew<Lane, V, I> crew(product, arrangement);
+  const auto [tile, last_row] =
+      share_of(product, tile_capacity<V>(crew.shape()), arrangement.slabs.share());
   if (Block::rank() == 0) {
     long_rows.rows[0] = last_row;
     long_rows.count = last_row.empty() ? 0 : 1;
@@ -156,17 +157,11 @@ __global__ void __launch_bounds__(tile_threads, resident_blocks)
   for (int k = 0; k < long_rows.count; ++k) multiply_long_row(product, crew, long_rows.rows[k]);
 }
 
-template <class V>
-bool has_packs(Strided<V> a, std::int64_t columns, int width) {
-  return a.col_stride == 1 && a.row_stride % width == 0 && columns % width == 0 &&
-         reinterpret_cast<std::uintptr_t>(a.data) % (width * sizeof(V)) == 0;
-}
-
 template <class Lane, class V, Index I>
 void launch_with(Backend backend, const ScheduledProduct<V, I>& product) {
   constexpr int pack_width = Lane::template width<V>;
   constexpr int per_lane = Lane::packs * pack_width;
-  constexpr int most_lanes =
+  const int most_lanes =
       pack_width * sizeof(V) == widest_load ? 8 : max_team_size / least_crews_in_team;
   const auto lanes = static_cast<int>(std::bit_ceil(static_cast<unsigned>(
       std::clamp<std::int64_t>(ceil_div(product.columns, per_lane), 2, most_lanes))));
@@ -190,9 +185,10 @@ void launch_with(Backend backend, const ScheduledProduct<V, I>& product) {
   arrangement.starts_offset = arrangement.x_rows_offset + bytes(capacity * shape.cols, sizeof(I));
   const int total = arrangement.starts_offset + bytes(capacity + 1, sizeof(std::uint16_t));
 
-  const std::int64_t slabs = ceil_div(product.columns, lanes * per_lane);
+  arrangement.slabs = {product, lanes * per_lane, product.schedule.thread_blocks(),
+                       shape.size() > 1};
   launch(backend, multiply_matrix_kernel<Lane, V, I>,
-         {slabs * product.schedule.thread_blocks(), tile_threads, static_cast<std::size_t>(total)},
+         {arrangement.slabs.thread_blocks(), tile_threads, static_cast<std::size_t>(total)},
          product, arrangement);
 }
 

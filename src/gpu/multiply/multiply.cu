@@ -1,31 +1,50 @@
-// Chooses the kernel for a product, and adds up the pieces of very long rows after it.
+// Chooses the kernel for a product. Tiles take any rows. Where an owner's rows are known to be
+// even, there are kernels with less to do.
 
 #include "gpu/multiply/multiply.hpp"
 
 #include "core/instantiate.hpp"
 #include "gpu/multiply/kernels.hpp"
-#include "gpu/primitives/for_each.cuh"
 
 namespace sparsa::gpu {
 namespace {
 
-/// The first piece of each row collects the others.
+/// No slab of the kernel for several columns is narrower, unless it is the only one.
+constexpr int narrowest_slab = 8;
+
+/// Of a matrix near the size of the cache, a part then stays there from call to call.
 template <class V, Index I>
-void add_pieces(Backend backend, const ScheduledProduct<V, I>& product) {
-  const std::int64_t per_piece = product.a.shape.rows * product.columns;
-  for_each(backend, product.schedule.piece_count * per_piece, [=] __device__(std::int64_t k) {
-    const LongRow<I> first = product.schedule.pieces[k / per_piece];
-    if (first.empty() || first.begin != product.a.offsets[first.row]) return;
-    const I rest = product.a.offsets[first.row + 1] - first.end;
-    const int last = first.piece + static_cast<int>(ceil_div(rest, product.schedule.piece_length));
-    const auto i = static_cast<int>(k % per_piece / product.columns);
-    const std::int64_t column = k % product.columns;
-    V sum(0);
-#pragma unroll 8
-    for (int piece = first.piece; piece <= last; ++piece)
-      sum += product.piece_sum(piece, i, column);
-    product.store(std::int64_t{first.row} * product.a.shape.rows + i, column, sum);
-  });
+bool pays_to_load_once(Device device, const BlockRows<V, I>& a) {
+  const double caches = caches_filled(device, a);
+  const bool outweighs_vectors = std::int64_t{a.nnz} * a.shape.cols >= std::int64_t{8} * a.rows;
+  return outweighs_vectors && caches > 0.6 && caches < (a.shape.size() == 1 ? 1.5 : 3);
+}
+
+template <class V, Index I>
+void multiply_by_tiles(Backend backend, const Product<V, I>& product,
+                       const detail::PatternAnalysis* analysis) {
+  const BlockShape shape = product.a.shape;
+  const bool one = product.columns == 1;
+  const TileSize size{one ? vector_capacity<V>(shape) : tile_capacity<V>(shape),
+                      one ? Columns::one : Columns::several, shape.rows * sizeof(V)};
+  const auto kept = schedule_of<I>(backend, product.a, size, analysis);
+  const Schedule<I>& schedule = *kept;
+
+  PieceWorkspace own;
+  const bool shares = schedule.piece_count == 0 ||
+                      (!kept->workspace.sums.empty() &&
+                       runs_in_turn_with(backend.device, kept->workspace.sums.device()));
+  if (!shares) {
+    own = {{static_cast<std::int64_t>(product.columns * schedule.piece_count * size.sum_bytes),
+            backend.device},
+           Buffer<int>::zeros(ceil_div(product.columns, narrowest_slab) * schedule.piece_count,
+                              backend.device)};
+  }
+  PieceWorkspace& workspace = shares ? kept->workspace : own;
+  const ScheduledProduct<V, I> scheduled{
+      product, schedule, reinterpret_cast<V*>(workspace.sums.data()), workspace.finished.data(),
+      one && pays_to_load_once(backend.device, product.a)};
+  one ? multiply_vector(backend, scheduled) : multiply_matrix(backend, scheduled);
 }
 
 }  // namespace
@@ -33,22 +52,12 @@ void add_pieces(Backend backend, const ScheduledProduct<V, I>& product) {
 template <class V, Index I>
 void multiply(Backend backend, const Product<V, I>& product,
               const detail::PatternAnalysis* analysis) {
-  const BlockShape shape = product.a.shape;
-  if (!fits_tiles(shape)) return multiply_large_blocks(backend, product);
-
-  const int capacity = tile_capacity<V>(shape);
-  const auto kept = schedule_of<I>(backend, product.a, capacity, analysis);
-  Schedule<I> schedule = *kept;
-  // One thread block sums this much of a vector product in the time of a second launch.
-  if (product.columns == 1 && schedule.longest_cut_row <= 6 * capacity) schedule.drop_pieces();
-  Buffer<V> piece_sums(product.columns * shape.rows * schedule.piece_count, backend.device);
-  const ScheduledProduct<V, I> scheduled{product, schedule, piece_sums.data()};
-  if (product.columns == 1) {
-    multiply_vector(backend, scheduled);
-  } else {
-    multiply_matrix(backend, scheduled);
-  }
-  add_pieces(backend, scheduled);
+  if (!fits_tiles(product.a.shape)) return multiply_large_blocks(backend, product);
+  if (analysis != nullptr && product.a.order == nullptr &&
+      (product.columns == 1 ? multiply_even_blocks(backend, product, *analysis)
+                            : multiply_even_rows(backend, product, *analysis)))
+    return;
+  multiply_by_tiles(backend, product, analysis);
 }
 
 #define SPARSA_INSTANTIATE(T, I)                                         \

@@ -1,29 +1,12 @@
 // Small pieces that the kernels for dense operands share.
 #pragma once
 
-#include <algorithm>
-#include <bit>
-#include <cstddef>
 #include <cstdint>
 
 #include "core/product.hpp"
-#include "gpu/runtime/team.cuh"
+#include "gpu/primitives/pack.cuh"
 
 namespace sparsa::gpu {
-
-template <int Count, class Body>
-__device__ void unrolled(Body body) {
-#pragma unroll
-  for (int k = 0; k < Count; ++k) body(k);
-}
-
-inline constexpr std::size_t widest_load = 16;
-
-/// `N` values that are loaded and stored together.
-template <class V, int N>
-struct alignas(std::min(widest_load, std::size_t{1} << std::countr_zero(N * sizeof(V)))) Pack {
-  V at[N];
-};
 
 /// Whether the rows of `a` are made of aligned packs.
 template <class V>

@@ -12,10 +12,12 @@ namespace {
 
 constexpr std::int64_t most_pieces = 2048;
 
+/// Even if a matrix this small is all one row, a single thread block gets through it quickly.
+constexpr std::int64_t most_weight_without_pieces = 1 << 17;
+
+/// An owner keeps one result of each type.
 template <Index I>
-struct OwnedSchedule : Schedule<I> {
-  Buffer<LongRow<I>> storage;  ///< The pieces, and then the cuts.
-};
+struct OneColumnSchedule : OwnedSchedule<I> {};
 
 /// Leaves room for the row that runs over the end of a tile, and gives each multiprocessor of the
 /// GPU some tiles of a small matrix.
@@ -39,7 +41,7 @@ __device__ LongRow<I> piece_at(const Pattern<I>& a, int piece, std::int64_t leng
           static_cast<I>(lesser(cut + length, a.offsets[row + 1])), piece};
 }
 
-/// Most patterns have no pieces at all, and so need no second launch. Waits for the device.
+/// Most patterns have no pieces at all, and so need no workspace. Waits for the device.
 template <Index I>
 void remove_empty_pieces(OwnedSchedule<I>& schedule) {
   const Device device = schedule.storage.device();
@@ -47,20 +49,16 @@ void remove_empty_pieces(OwnedSchedule<I>& schedule) {
   copy(schedule.pieces, device, pieces.data(), Device::cpu(), schedule.piece_count);
   std::erase_if(pieces, [](const LongRow<I>& piece) { return piece.empty(); });
   schedule.piece_count = 0;
-  schedule.longest_cut_row = 0;
-  LongRow<I> first{-1, 0, 0, 0};
-  for (LongRow<I>& piece : pieces) {
-    if (piece.row != first.row) first = piece;
-    piece.piece = schedule.piece_count++;
-    schedule.longest_cut_row = std::max(schedule.longest_cut_row, piece.end - first.begin);
-  }
+  for (LongRow<I>& piece : pieces) piece.piece = schedule.piece_count++;
   copy(pieces.data(), Device::cpu(), schedule.storage.data(), device, schedule.piece_count);
 }
 
 template <Index I>
-OwnedSchedule<I> make_schedule(Backend backend, Pattern<I> a, std::int64_t capacity) {
+OwnedSchedule<I> make_schedule(Backend backend, Pattern<I> a, std::int64_t capacity, bool lasts) {
   const std::int64_t weight = tile_weight(backend.device, a, capacity);
   const std::int64_t tiles = ceil_div(std::int64_t{a.nnz} + a.rows, weight);
+  if (!lasts && std::int64_t{a.nnz} + a.rows <= most_weight_without_pieces)
+    return {{nullptr, nullptr, tiles, static_cast<int>(weight), 0, a.nnz}, {}, {}};
   const std::int64_t length = round_up(greater(2 * capacity, a.nnz / most_pieces), capacity);
   const int count = a.nnz > length ? static_cast<int>(ceil_div<std::int64_t>(a.nnz, length)) : 0;
 
@@ -75,24 +73,36 @@ OwnedSchedule<I> make_schedule(Backend backend, Pattern<I> a, std::int64_t capac
       cuts[k - count] = {row, a.offsets[row]};
     }
   });
-  return {{cuts, pieces, tiles, count, static_cast<I>(length), a.nnz}, std::move(storage)};
+  return {{cuts, pieces, tiles, static_cast<int>(weight), count, static_cast<I>(length)},
+          std::move(storage),
+          {}};
 }
 
 }  // namespace
 
 template <Index I>
-std::shared_ptr<const Schedule<I>> schedule_of(Backend backend, Pattern<I> a, int capacity,
-                                               const detail::PatternAnalysis* analysis) {
-  return detail::analyse<OwnedSchedule<I>>(analysis, backend.device, [&](Device home) {
-    OwnedSchedule<I> schedule = make_schedule(Backend{home}, a, capacity);
-    if (analysis != nullptr) remove_empty_pieces(schedule);
+std::shared_ptr<const OwnedSchedule<I>> schedule_of(Backend backend, Pattern<I> a, TileSize size,
+                                                    const detail::PatternAnalysis* analysis) {
+  const auto make = [&](Device home) {
+    OwnedSchedule<I> schedule = make_schedule(Backend{home}, a, size.capacity, analysis != nullptr);
+    if (analysis == nullptr) return schedule;
+    remove_empty_pieces(schedule);
+    if (size.columns == Columns::one) {
+      schedule.workspace = {
+          {static_cast<std::int64_t>(schedule.piece_count * size.sum_bytes), home},
+          Buffer<int>::zeros(schedule.piece_count, home)};
+    }
     return schedule;
-  });
+  };
+  if (size.columns == Columns::several)
+    return detail::analyse<OwnedSchedule<I>>(analysis, backend.device, make);
+  return detail::analyse<OneColumnSchedule<I>>(
+      analysis, backend.device, [&](Device home) { return OneColumnSchedule<I>{make(home)}; });
 }
 
-#define SPARSA_INSTANTIATE(I)                                                       \
-  template std::shared_ptr<const Schedule<I>> schedule_of(Backend, Pattern<I>, int, \
-                                                          const detail::PatternAnalysis*);
+#define SPARSA_INSTANTIATE(I)                                                                 \
+  template std::shared_ptr<const OwnedSchedule<I>> schedule_of(Backend, Pattern<I>, TileSize, \
+                                                               const detail::PatternAnalysis*);
 SPARSA_FOR_EACH_INDEX(SPARSA_INSTANTIATE)
 
 }  // namespace sparsa::gpu

@@ -3,11 +3,10 @@
 // A *tile* is a run of whole rows of about equal weight, counting entries and rows. Its entries fit
 // in shared memory, except perhaps for the last row, which is then summed on its own. A row too
 // long even for that is cut into *pieces* at the multiples of `piece_length` among the entries;
-// each piece has a thread block, and a second launch adds their sums in order.
+// each piece has a thread block, and the last of a row to finish adds their sums in order.
 #pragma once
 
 #include <cstdint>
-#include <limits>
 #include <memory>
 
 #include <sparsa/buffer.hpp>
@@ -40,25 +39,41 @@ struct alignas(16) LongRow {
 
 template <Index I>
 struct Schedule {
-  const Cut<I>* cuts;
+  const Cut<I>* cuts;        ///< Null if each thread block finds its own.
   const LongRow<I>* pieces;  ///< In order, perhaps with empty ones between the rows.
   std::int64_t tiles;
+  int tile_weight;
   int piece_count;
   I piece_length;
-  I longest_cut_row;  ///< At most.
 
   SPARSA_HOST_DEVICE std::int64_t thread_blocks() const { return piece_count + tiles; }
-
-  /// Leaves every row to its tile.
-  void drop_pieces() {
-    piece_count = 0;
-    piece_length = std::numeric_limits<I>::max();
-  }
 };
 
-/// `capacity` entries fit in shared memory. Without an `analysis` the host waits for nothing.
+/// What the pieces of a product write. The counters are zero before and after it.
+struct PieceWorkspace {
+  Buffer<std::byte> sums;
+  Buffer<int> finished;  ///< For each piece that starts a row, and each slab of columns.
+};
+
+/// The kernel for one column takes tiles of another size than the one for several.
+enum class Columns : std::uint8_t { one, several };
+
 template <Index I>
-std::shared_ptr<const Schedule<I>> schedule_of(Backend backend, Pattern<I> a, int capacity,
-                                               const detail::PatternAnalysis* analysis);
+struct OwnedSchedule : Schedule<I> {
+  Buffer<LongRow<I>> storage;  ///< The pieces, and then the cuts.
+  /// An owner's, for products with one column on its own stream.
+  mutable PieceWorkspace workspace;
+};
+
+struct TileSize {
+  int capacity;  ///< The entries that fit in shared memory.
+  Columns columns;
+  std::size_t sum_bytes;  ///< Of one piece and one column.
+};
+
+/// Without an `analysis` the host waits for nothing, and a small matrix costs no launch.
+template <Index I>
+std::shared_ptr<const OwnedSchedule<I>> schedule_of(Backend backend, Pattern<I> a, TileSize size,
+                                                    const detail::PatternAnalysis* analysis);
 
 }  // namespace sparsa::gpu

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "core/instantiate.hpp"
+#include "gpu/multiply/kernels.hpp"
 #include "gpu/multiply/multiply.hpp"
 #include "gpu/multiply/pack.cuh"
 #include "gpu/runtime/launch.cuh"
@@ -26,17 +27,10 @@ struct Slices {
   int long_row_count;
 };
 
-template <bool Once, class T>
-__device__ T ld(const T* p) {
-  if constexpr (Once)
-    return load_once(p);
-  else
-    return *p;
-}
-
-template <int in_flight, bool Once, class Offset, class V, Index I>
+template <class Offset, class V, Index I>
 __device__ V sum_lane(const Product<V, I>& product, SliceWalk walk, const V* values,
                       const Offset* offsets, std::uint32_t origin) {
+  constexpr int in_flight = loads_of<V>(4);
   V sum(0);
   while (walk.goes_on()) {
     bool exists[in_flight];
@@ -46,8 +40,8 @@ __device__ V sum_lane(const Product<V, I>& product, SliceWalk walk, const V* val
     unrolled<in_flight>([&](int step) {
       const SliceEntry entry = walk.next();
       exists[step] = entry.exists;
-      offset[step] = ld<Once>(offsets + entry.offset);
-      value[step] = ld<Once>(values + entry.value);
+      offset[step] = load_once(offsets + entry.offset);
+      value[step] = load_once(values + entry.value);
     });
     FullTeam::sync();  // Keeps the compiler from putting a load behind the use of another.
     unrolled<in_flight>([&](int step) {
@@ -70,30 +64,30 @@ __device__ void multiply_long_row(const Product<V, I>& product, std::int32_t row
   const V* const values = a.values + a.offsets[row];
   V sum(0);
 #pragma unroll 4
-  for (int k = Block::rank(); k < length; k += slice_threads)
+  for (int k = Block::rank(); k < length; k += Block::size())
     sum += a.meaning(values[k]) * rows_below<V>(product.x.data, columns[k], product);
   sum = Block::reduce(sum, Plus{});
   if (Block::rank() == 0) product.store(row, 0, sum);
 }
 
 /// The long rows come first, because they take longest.
-template <int F, int Res, bool Once, class V, Index I>
-__global__ void __launch_bounds__(slice_threads, Res)
+template <class V, Index I>
+__global__ void __launch_bounds__(slice_threads, 6)
     multiply_slices_kernel(const Product<V, I> product, const Slices<V> a) {
   const int block = static_cast<int>(blockIdx.x) - a.long_row_count;
   if (block < 0) return multiply_long_row(product, a.long_rows[blockIdx.x]);
-  const int number = block * slices_per_block + FullTeam::index_in_block();
+  const int number = block * FullTeam::count_in_block() + FullTeam::index_in_block();
   if (number >= a.count) return;
-  const int steps = a.steps[std::int64_t{block} * slice_threads + Block::rank()];
+  const int steps = a.steps[std::int64_t{number} * max_team_size + FullTeam::rank()];
   const Slice slice = a.slices[number];
   const SliceLane lane(slice.heads);
   const SliceWalk walk(slice, lane, steps);
   const std::uint32_t origin = static_cast<std::uint32_t>(slice.base) + lane.shift(slice);
   const int row = lane.rank() == 0 && lane.row < slice.rows ? slice.first_row + lane.row : -1;
   const int above = lane.lanes - lane.rank();
-  V sum = slice.wide ? sum_lane<F, Once>(product, walk, a.values, a.words, origin)
-                     : sum_lane<F, Once>(product, walk, a.values,
-                                         reinterpret_cast<const std::uint16_t*>(a.words), origin);
+  V sum = slice.wide ? sum_lane(product, walk, a.values, a.words, origin)
+                     : sum_lane(product, walk, a.values,
+                                reinterpret_cast<const std::uint16_t*>(a.words), origin);
 
   for (int distance = 1; FullTeam::any(distance < above); distance *= 2) {
     const V other = FullTeam::shuffle(sum, FullTeam::rank() + distance);
@@ -127,9 +121,8 @@ class SlicedLayout final : public VectorLayout<Backend, V, I> {
   }
 
   void multiply(Backend backend, const Product<V, I>& product) const override {
-    auto kernel = multiply_slices_kernel<4, 6, true, V, I>;
-    launch(backend, kernel, {slices_.long_row_count + slice_blocks(), slice_threads}, product,
-           slices_);
+    launch(backend, multiply_slices_kernel<V, I>,
+           {slices_.long_row_count + slice_blocks(), slice_threads}, product, slices_);
   }
 
   void refresh(Backend backend, const BlockRows<V, I>& a) override {

@@ -15,6 +15,8 @@
 namespace sparsa::gpu {
 namespace {
 
+constexpr int most_steps = 16;
+
 struct Packing {
   int steps;            ///< What a lane should take at most.
   int longest_row;      ///< That a slice has.
@@ -32,9 +34,9 @@ Packing packing_for(Device device, Pattern<I> a) {
   const std::int64_t lanes_of_gpu = std::int64_t{2048} * properties(device.id()).multiprocessors;
   const std::int64_t typical_row = ceil_div(a.nnz, a.rows);
   const auto steps = static_cast<int>(std::clamp<std::int64_t>(
-      round_up(std::min(a.nnz / lanes_of_gpu, 6 * typical_row / 4), 4), 8, 32));
+      round_up(std::min(a.nnz / lanes_of_gpu, 5 * typical_row / 4), 4), 4, most_steps));
   const std::int64_t weight = 16 * max_team_size * (std::min<std::int64_t>(steps, typical_row) + 1);
-  return {steps, max_team_size * std::max(steps, 16), weight,
+  return {steps, max_team_size * most_steps, weight,
           ceil_div(std::int64_t{a.nnz} + a.rows, weight)};
 }
 

@@ -78,7 +78,7 @@ Inventory take_inventory() {
               {}};
     }
     usable.push_back({device.name, device.totalGlobalMem, device.multiProcessorCount,
-                      static_cast<int>(most_shared_bytes(device))});
+                      static_cast<int>(most_shared_bytes(device)), device.l2CacheSize});
   }
 
   if (!usable.empty()) return {{static_cast<int>(usable.size()), ""}, usable};

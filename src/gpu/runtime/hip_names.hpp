@@ -27,7 +27,6 @@
 #define cudaHostAlloc hipHostMalloc
 #define cudaHostAllocMapped (hipHostMallocMapped | hipHostMallocCoherent)
 #define cudaHostAllocPortable hipHostMallocPortable
-#define cudaHostGetFlags hipHostGetFlags
 #define cudaLaunchKernel hipLaunchKernel
 #define cudaMallocFromPoolAsync hipMallocFromPoolAsync
 #define cudaMemAllocationTypePinned hipMemAllocationTypePinned
@@ -50,9 +49,13 @@
 #define cudaPointerAttributes hipPointerAttribute_t
 #define cudaPointerGetAttributes hipPointerGetAttributes
 #define cudaSetDevice hipSetDevice
+#define cudaStreamCaptureStatus hipStreamCaptureStatus
+#define cudaStreamCaptureStatusNone hipStreamCaptureStatusNone
 #define cudaStreamCreateWithFlags hipStreamCreateWithFlags
 #define cudaStreamDestroy hipStreamDestroy
+#define cudaStreamIsCapturing hipStreamIsCapturing
 #define cudaStreamNonBlocking hipStreamNonBlocking
+#define cudaStreamPerThread hipStreamPerThread
 #define cudaStreamSynchronize hipStreamSynchronize
 #define cudaStreamWaitEvent hipStreamWaitEvent
 #define cudaStream_t hipStream_t

@@ -22,6 +22,7 @@ struct Properties {
   std::size_t total_memory = 0;
   int multiprocessors = 0;
   int shared_bytes_per_block = 0;  ///< The most that one block can have.
+  int cache_bytes = 0;             ///< Of the L2 cache.
 };
 
 const Properties& properties(int id);
@@ -55,6 +56,10 @@ void copy(const void* from, Device from_device, void* to, Device to_device, std:
 void zero(Device device, void* data, std::size_t bytes);
 
 void synchronize(Device device);
+
+/// Whether kernels that are queued on `device` now will run one at a time with all those that are
+/// queued on `other`, by any thread. That is not so for a graph, which is replayed anywhere.
+bool runs_in_turn_with(Device device, Device other);
 
 /// Host memory of the calling thread's own that kernels on any GPU can write. Polling it brings a
 /// few numbers back in half the time that a copy and a wait for the stream take.

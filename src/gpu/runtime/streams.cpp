@@ -46,6 +46,13 @@ void synchronize(Device device) {
   check(cudaStreamSynchronize(stream_of(device)), "finish its work");
 }
 
+bool runs_in_turn_with(Device device, Device other) {
+  if (device.stream() != other.stream() || stream_of(device) == cudaStreamPerThread) return false;
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  return !failed(cudaStreamIsCapturing(stream_of(device), &status)) &&
+         status == cudaStreamCaptureStatusNone;
+}
+
 Fork::Fork(Device device) : trunk_(device) {
   check(cudaEventRecord(side_streams(trunk_).forked, stream_of(trunk_)), "fork a stream");
 }
