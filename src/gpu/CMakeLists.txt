@@ -1,7 +1,8 @@
 set(kernel_sources
   block_product/block_product.cu
 
-  convert/convert.cu
+  convert/transpose.cu
+  convert/triplets.cu
 
   dense/mark_rows.cu
 

@@ -3,6 +3,9 @@
 
 #include "portable/dense_conversion.hpp"
 
+#include <bit>
+#include <limits>
+
 #include "core/fetch.hpp"
 #include "portable/factor.hpp"
 #include "portable/target.hpp"
@@ -68,48 +71,57 @@ std::int64_t count_marks(Backend backend, NonzeroMarks marks) {
       [=] SPARSA_KERNEL(std::int64_t w) -> std::int64_t { return count_ones(marks.words[w]); });
 }
 
-/// The number of marks before each word, and before each row.
+/// The number of marks before each word.
 template <Index I, class Backend>
-std::pair<Buffer<I>, Buffer<I>> place_marks(Backend backend, NonzeroMarks marks) {
+Buffer<I> place_marks(Backend backend, NonzeroMarks marks) {
   const std::int64_t words = marks.word_count();
-  const std::int64_t across = marks.words_in_row();
-  Buffer<I> before_word(words + 1, backend.device);
-  Buffer<I> before_row(marks.rows + 1, backend.device);
-  I* const of_word = before_word.data();
-  I* const of_row = before_row.data();
+  if (marks.rows * marks.cols > std::numeric_limits<I>::max())
+    detail::check_sizes<I>(marks.rows, marks.cols, count_marks(backend, marks));
+  Buffer<I> result(words + 1, backend.device);
+  I* const before = result.data();
   for_each(backend, words + 1, [=] SPARSA_KERNEL(std::int64_t w) {
-    of_word[w] = w < words ? count_ones(marks.words[w]) : 0;
+    before[w] = w < words ? count_ones(marks.words[w]) : 0;
   });
-  exclusive_scan(backend, of_word, words + 1);
-  for_each(backend, marks.rows + 1,
-           [=] SPARSA_KERNEL(std::int64_t row) { of_row[row] = of_word[row * across]; });
-  return {std::move(before_word), std::move(before_row)};
+  exclusive_scan(backend, before, words + 1);
+  return result;
 }
 
 template <Index I, class Backend, Value T>
 Csr<T, I> gather_marked(Backend backend, DenseView<const T> a, NonzeroMarks marks) {
-  const std::int64_t nnz = count_marks(backend, marks);
-  detail::check_sizes<I>(a.rows(), a.cols(), nnz);
-  auto [before_word, offsets] = place_marks<I>(backend, marks);
+  const std::int64_t words = marks.word_count();
+  const Buffer<I> before_word = place_marks<I>(backend, marks);
+  Buffer<I> offsets(a.rows() + 1, backend.device);
+  const std::int64_t nnz = fetch(before_word.data() + words, backend.device);
   Buffer<I> indices(nnz, backend.device);
   Buffer<T> values(nnz, backend.device);
 
   const auto elements = strided(backend, a);
   const std::int64_t across = marks.words_in_row();
   const I* const first_of = before_word.data();
+  I* const offset = offsets.data();
   I* const index = indices.data();
   auto* const value = native(backend, values.data());
-  for_each(backend, marks.word_count(), [=] SPARSA_KERNEL(std::int64_t w) {
-    NonzeroMarks::Word word = marks.words[w];
-    if (word == 0) return;
-    const std::int64_t row = w / across;
-    const std::int64_t left = w % across * NonzeroMarks::bits;
-    for (I k = first_of[w]; word != 0; word &= word - 1, ++k) {
-      const std::int64_t col = left + count_ones(~word & (word - 1));
-      index[k] = static_cast<I>(col);
-      value[k] = elements(row, col);
-    }
-  });
+  // Where words have many marks, each byte of one is a step of its own.
+  const int part_bits = nnz > 4 * words ? std::countr_zero(sizeof(NonzeroMarks::Word)) : 0;
+  for_each(backend, greater(words << part_bits, marks.rows + 1),
+           [=] SPARSA_KERNEL(std::int64_t step) {
+             if (step <= marks.rows) offset[step] = first_of[step * across];
+             const std::int64_t w = step >> part_bits;
+             const NonzeroMarks::Word whole = w < words ? marks.words[w] : 0;
+             if (whole == 0) return;
+             constexpr auto all = ~NonzeroMarks::Word{0};
+             const int span = NonzeroMarks::bits >> part_bits;
+             const auto from = static_cast<int>(step - (w << part_bits)) * span;
+             NonzeroMarks::Word word = whole & (all >> (NonzeroMarks::bits - span) << from);
+             const std::int64_t row = w / across;
+             const std::int64_t left = w % across * NonzeroMarks::bits;
+             for (I k = first_of[w] + count_ones(whole & ~(all << from)); word != 0;
+                  word &= word - 1, ++k) {
+               const std::int64_t col = left + count_ones(~word & (word - 1));
+               index[k] = static_cast<I>(col);
+               value[k] = elements(row, col);
+             }
+           });
   return {unchecked, a.rows(), a.cols(), std::move(offsets), std::move(indices), std::move(values)};
 }
 

@@ -110,6 +110,26 @@ TEST_P(Conversions, OfRandomShapes) {
   }
 }
 
+TEST_P(Conversions, OfPatternsThatAreSymmetricOrNearly) {
+  Generator make;
+  std::vector<Triplet> graph = triplets_of(make.power_law(700, 3000));
+  for (const Triplet& entry : std::vector(graph))
+    graph.push_back({entry.col, entry.row, make.value()});
+  for (const Reference& a : {make.box_stencil({7, 6, 5}), make.arrow(1500), make.full(40, 40),
+                             from_triplets(700, 700, graph)}) {
+    for_each_type_pair([&]<class T, class I> {
+      EXPECT_TRUE(
+          same(download(to_csr(upload<T, I>(a, device()).transpose())), rounded<T>(transposed(a))));
+    });
+    for (const int64_t lost : {int64_t{1}, a.nnz() / 2, a.nnz() - 2}) {
+      std::vector<Triplet> entries = triplets_of(a);
+      entries.erase(entries.begin() + lost);
+      check_transpose(from_triplets(a.rows, a.cols, entries), device());
+    }
+    check_transpose(make.thinned(a, 2), device());
+  }
+}
+
 TEST_P(Conversions, OfRowsOfEveryLength) {
   Generator make;
   std::vector<Triplet> triplets;

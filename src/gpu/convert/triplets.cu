@@ -1,5 +1,5 @@
-// Both conversions sort the positions of the entries by a stable radix sort, once for each index
-// type, and then gather the values through that order.
+// Triplets to CSR: a stable radix sort of their positions, compiled once for each index type, and
+// then a gather of the values through that order.
 
 #include "gpu/convert/convert.hpp"
 
@@ -7,7 +7,6 @@
 #include "core/instantiate.hpp"
 #include "gpu/primitives/for_each.cuh"
 #include "gpu/runtime/algorithms.hpp"
-#include "portable/entries.hpp"
 #include "portable/grouping.hpp"
 
 namespace sparsa::gpu {
@@ -139,21 +138,6 @@ Buffer<T> sum_duplicates(Backend backend, const T* triplet_values, const Assembl
 }  // namespace
 
 template <Value T, Index I>
-Csr<T, I> transpose(Backend backend, CsrView<const T, I> a) {
-  Buffer<I> order = iota<I>(backend, a.nnz());
-  Buffer<I> keys(a.indices(), a.nnz(), backend.device, backend.device);
-  sort_by_key(backend, keys, order, a.cols());
-  Buffer<I> offsets = offsets_of(backend, keys.data(), a.nnz(), a.cols());
-  keys = portable::row_indices(backend, pattern(a));
-  return {unchecked,
-          a.cols(),
-          a.rows(),
-          std::move(offsets),
-          gather(backend, keys.data(), order),
-          gather(backend, a.values(), order)};
-}
-
-template <Value T, Index I>
 Csr<T, I> compress(Backend backend, CooView<const T, I> a) {
   Assembly<I> assembly =
       assemble(backend, a.rows(), a.cols(), a.nnz(), a.row_indices(), a.col_indices());
@@ -168,9 +152,7 @@ Csr<T, I> compress(Backend backend, CooView<const T, I> a) {
           std::move(values)};
 }
 
-#define SPARSA_INSTANTIATE(T, I)                              \
-  template Csr<T, I> transpose(Backend, CsrView<const T, I>); \
-  template Csr<T, I> compress(Backend, CooView<const T, I>);
+#define SPARSA_INSTANTIATE(T, I) template Csr<T, I> compress(Backend, CooView<const T, I>);
 SPARSA_FOR_EACH_VALUE_AND_INDEX(SPARSA_INSTANTIATE)
 
 }  // namespace sparsa::gpu
