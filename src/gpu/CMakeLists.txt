@@ -1,5 +1,7 @@
 set(kernel_sources
   block_product/block_product.cu
+  block_product/small_blocks.cu
+  block_product/windows.cu
 
   convert/transpose.cu
   convert/triplets.cu

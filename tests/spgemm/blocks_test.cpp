@@ -55,7 +55,9 @@ TEST_P(BlockProduct, EveryType) {
   const Reference a = make.scattered(3, 6, {0, 4});
   const Reference b = make.scattered(6, 7, {0, 4});
   for_each_type_pair([&]<class T, class I> {
-    for (const int side : {2, 3, 4}) check_blocks<T, I>(a, {side, side}, b, {side, side}, device());
+    for (const int side : {2, 3, 4, 6})
+      check_blocks<T, I>(a, {side, side}, b, {side, side}, device());
+    check_blocks<T, I>(a, {3, 3}, b, {3, 6}, device());
   });
 }
 
@@ -118,6 +120,26 @@ TEST_P(BlockProduct, ManyRows) {
   check_blocks(graph, {2, 2}, graph, {2, 2}, device());
   const Reference shell = make.box_stencil({280, 2, 1});
   check_blocks<float>(shell, {6, 6}, shell, {6, 6}, device());
+}
+
+TEST_P(BlockProduct, SmallBlocksInRowsEnoughForATeamEach) {
+  Generator make;
+  // The few rows that have entries are short; or else they take several steps and windows.
+  std::vector<std::int64_t> lengths(device().is_gpu() && !emulated() ? 60'000 : 1100);
+  for (const std::int64_t most : {3, 40}) {
+    for (std::size_t row = 0; row < 24; ++row) lengths[row * row] = make.integer({0, most});
+    const Reference a = make.rows_of_lengths(lengths, 40);
+    const Reference b = make.scattered(40, 300, {0, most + 7});
+    for (const int side : {2, 3}) {
+      if (most == 3) {
+        for_each_type_pair([&]<class T, class I> {
+          check_blocks<T, I>(a, {side, side}, b, {side, side}, device());
+        });
+      } else {
+        check_blocks(a, {side, side}, b, {side, side}, device());
+      }
+    }
+  }
 }
 
 TEST_P(BlockProduct, EmptyShapesAndEmptyResults) {

@@ -16,6 +16,7 @@
 #include "core/plan/recipe.hpp"
 #include "cpu/block_product/block_product.hpp"
 #include "gpu/block_product/block_product.hpp"
+#include "gpu/spgemm/spgemm.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -66,7 +67,14 @@ class BlockFactor {
 template <Index I>
 Csr<float, I> pattern_of_product(Pattern<I> a, Pattern<I> b, Device device) {
   const auto zeros = Buffer<float>::zeros(std::max(a.nnz, b.nnz), device);
-  return with_values(a, zeros.data(), device) * with_values(b, zeros.data(), device);
+  const auto left = with_values(a, zeros.data(), device);
+  const auto right = with_values(b, zeros.data(), device);
+  return dispatch(device, [&](auto backend) {
+    if constexpr (std::same_as<decltype(backend), gpu::Backend>) {
+      if (a.nnz > 0 && b.nnz > 0) return spgemm_pattern(backend, left, right);
+    }
+    return left * right;
+  });
 }
 
 template <Value T, Index I>

@@ -4,22 +4,20 @@
 // of a column of its term in registers. Terms of one block of A never meet, so the blocks of A take
 // turns to add theirs: no atomics, and a fixed order.
 //
-// Block shapes and layouts are run-time values. Only the height of a strip is compiled in.
+// The shapes of finite elements and of their multigrid levels have kernels of their own. For others
+// only the height of a strip is compiled in.
 
 #include "gpu/block_product/block_product.hpp"
 
-#include "core/fetch.hpp"
 #include "core/instantiate.hpp"
-#include "gpu/primitives/reduce.cuh"
-#include "gpu/runtime/algorithms.hpp"
+#include "gpu/block_product/windows.cuh"
+#include "gpu/primitives/pack.cuh"
+#include "gpu/runtime/launch.cuh"
 
 namespace sparsa::gpu {
 namespace {
 
 constexpr int most_threads = 256;
-constexpr int most_window_blocks = 1024;
-/// A single block of C that is larger is summed where it will stay.
-constexpr std::int64_t most_window_bytes = 32 << 10;
 
 template <Index I>
 struct Term {
@@ -52,58 +50,94 @@ struct Shared {
 /// How a launch shares out its work.
 template <Index I>
 struct Division {
-  const Window<I>* later;
-  std::int64_t later_count;
-  int width;
+  WindowsView<I> windows;
   int sum_bytes;  ///< Zero if the sums are not in shared memory.
   int strips;     ///< Of one term.
   int threads_per_term;
   int terms_per_pass;
 };
 
-template <class V, int Height>
-struct Strip {
-  V sums[Height];
+/// What is compiled in: the size of a strip and, unless they are zero, the sides of the blocks,
+/// which are then row-major, stored by rows, and read in packs.
+template <int Height, int Width = 1, int Rows = 0, int Inner = 0, int Cols = 0>
+struct Form {
+  static constexpr int height = Height;
+  static constexpr int width = Width;
+  static constexpr int rows = Rows;
+  static constexpr int inner = Inner;
+  static constexpr int cols = Cols;
+  static constexpr bool fixed = Rows > 0;
+  /// How many columns of A are loaded at once.
+  static constexpr int depth = fixed ? 2 + Inner % 2 : Height;
 };
 
-/// Rows `top` and below of column `col` of a term. Rows past the block's last repeat that one.
-template <int Height, class V, Index I>
-__device__ Strip<V, Height> form_strip(const BlockProduct<V, I>& job, Term<I> term, int top,
-                                       int col) {
+/// Leaves a thread enough registers to have all the loads of a step under way at once.
+template <class F, class V>
+constexpr int resident_blocks() {
+  constexpr std::size_t bytes =
+      (F::height * F::width + (F::height + F::width) * F::depth) * sizeof(V);
+  if (F::fixed && bytes <= 96) return bytes <= 64 ? 6 : 4;
+  if (bytes <= (F::fixed ? 216 : 120)) return 4;
+  return bytes <= (F::fixed ? 288 : 192) ? 3 : 2;
+}
+
+template <class F, class V>
+struct Strip {
+  Pack<V, F::width> rows[F::height];
+};
+
+/// A strip of a term from (top, col) on. Rows past the block's last repeat that one.
+template <class F, class V, Index I>
+__device__ Strip<F, V> form_strip(const BlockProduct<V, I>& job, Term<I> term, int top, int col) {
   const BlockShape left = job.a.shape;
   const BlockShape right = job.b.shape;
   const V* const a = job.a.values + term.a * left.size();
-  const V* const b = job.b.values + term.b * right.size();
-  Strip<V, Height> strip{};
+  const V* const b = job.b.values + term.b * right.size() + col * right.col_stride();
+  Strip<F, V> strip{};
 #pragma unroll 1
-  for (int first = 0; first < left.cols; first += Height) {
-    // A square of A and its column of B are loaded without a branch, so that the loads overlap.
-    V x[Height][Height];
-    V y[Height];
-#pragma unroll
-    for (int k = 0; k < Height; ++k) {
-      const int inner = lesser(first + k, left.cols - 1);
-      y[k] = job.b.meaning(b[inner * right.row_stride() + col * right.col_stride()]);
-#pragma unroll
-      for (int i = 0; i < Height; ++i) {
-        x[k][i] = job.a.meaning(
-            a[lesser(top + i, left.rows - 1) * left.row_stride() + inner * left.col_stride()]);
+  for (int first = 0; first < left.cols; first += F::depth) {
+    // A part of A and its columns of B are loaded without a branch, so that the loads overlap.
+    const auto inner = [&](int k) {
+      return F::fixed ? first + k : lesser(first + k, left.cols - 1);
+    };
+    Pack<V, F::depth> x[F::height];
+    Pack<V, F::width> y[F::depth];
+    unrolled<F::depth>([&](int k) { y[k] = pack_at<F::width>(b + inner(k) * right.row_stride()); });
+    unrolled<F::height>([&](int i) {
+      if constexpr (F::fixed) {
+        x[i] = pack_at<F::depth>(a + (top + i) * F::inner + first);
+      } else {
+        const V* const row = a + lesser(top + i, left.rows - 1) * left.row_stride();
+        unrolled<F::depth>([&](int k) { x[i].at[k] = row[inner(k) * left.col_stride()]; });
       }
-    }
-#pragma unroll
-    for (int k = 0; k < Height; ++k) {
-#pragma unroll
-      for (int i = 0; i < Height; ++i) {
-        const V sum = strip.sums[i] + x[k][i] * y[k];
-        strip.sums[i] = first + k < left.cols ? sum : strip.sums[i];
-      }
-    }
+    });
+    unrolled<F::depth>([&](int k) {
+      unrolled<F::height * F::width>([&](int e) {
+        V& sum = strip.rows[e / F::width].at[e % F::width];
+        const V more =
+            sum + job.a.meaning(x[e / F::width].at[k]) * job.b.meaning(y[k].at[e % F::width]);
+        sum = F::fixed || first + k < left.cols ? more : sum;
+      });
+    });
   }
   return strip;
 }
 
+/// Adds the first `rows` rows of a strip to a block of C.
+template <class F, class V>
+__device__ void add_strip(const Strip<F, V>& strip, int rows, V* corner, int row_stride) {
+  Strip<F, V> total{};
+  unrolled<F::height>([&](int i) {
+    if (i < rows) total.rows[i] = pack_at<F::width>(corner + i * row_stride);
+  });
+  unrolled<F::height>([&](int i) {
+    unrolled<F::width>([&](int j) { total.rows[i].at[j] += strip.rows[i].at[j]; });
+    if (i < rows) pack_at<F::width>(corner + i * row_stride) = total.rows[i];
+  });
+}
+
 /// Ends with a barrier.
-template <int Height, class V, Index I>
+template <class F, class V, Index I>
 __device__ void add_terms(const BlockProduct<V, I>& job, const Division<I>& division,
                           const Term<I>* terms, int count, V* sums) {
   const int rows = job.a.shape.rows;
@@ -111,75 +145,54 @@ __device__ void add_terms(const BlockProduct<V, I>& job, const Division<I>& divi
   const int term_in_pass = Block::rank() / division.threads_per_term;
   for (int done = 0; done < division.strips; done += division.threads_per_term) {
     const int number = done + Block::rank() % division.threads_per_term;
-    const int top = number / cols * Height;
-    const int col = number % cols;
+    const int top = F::rows == F::height ? 0 : number / (cols / F::width) * F::height;
+    const int col = number % (cols / F::width) * F::width;
     for (int first = 0; first < count; first += division.terms_per_pass) {
       const int last = lesser(first + division.terms_per_pass, count) - 1;
       const bool active = first + term_in_pass <= last && number < division.strips;
       const Term<I> term = terms[lesser(first + term_in_pass, last)];
       const int last_turn = terms[last].turn;
-      const Strip<V, Height> strip = form_strip<Height>(job, term, top, col);
+      const Strip<F, V> strip = form_strip<F>(job, term, top, col);
       V* const place = sums + (term.slot * rows + top) * cols + col;
       for (int turn = terms[first].turn; turn <= last_turn; ++turn) {
-        if (active && turn == term.turn) {
-          V before[Height];
-#pragma unroll
-          for (int i = 0; i < Height; ++i) before[i] = top + i < rows ? place[i * cols] : V{0};
-#pragma unroll
-          for (int i = 0; i < Height; ++i) {
-            if (top + i < rows) place[i * cols] = before[i] + strip.sums[i];
-          }
-        }
+        if (active && turn == term.turn)
+          add_strip(strip, F::fixed ? F::height : rows - top, place, cols);
         Block::sync();
       }
     }
   }
 }
 
-/// Leaves a thread enough registers to have all the loads of a square under way at once.
-template <int Height, class V>
-constexpr int resident_blocks = Height * Height * sizeof(V) <= 72    ? 4
-                                : Height * Height * sizeof(V) <= 128 ? 3
-                                                                     : 2;
-
-template <int Height, class V, Index I>
-__global__ void __launch_bounds__(most_threads, (resident_blocks<Height, V>))
+template <class F, class V, Index I>
+__global__ void __launch_bounds__(most_threads, (resident_blocks<F, V>()))
     block_product_kernel(BlockProduct<V, I> job, Division<I> division) {
+  if (F::fixed) {
+    job.a.shape = {F::rows, F::inner};
+    job.b.shape = {F::inner, F::cols};
+    job.a.order = job.b.order = nullptr;
+    division.strips = division.threads_per_term = F::rows / F::height * F::cols / F::width;
+  }
   const auto& [a, b, c, values] = job;
-  // The windows of long rows start first.
-  const std::int64_t row = index_in_grid<Block>() - division.later_count;
-  const Window<I> window =
-      row < 0 ? division.later[blockIdx.x] : Window<I>{static_cast<I>(row), c.offsets[row]};
-  const auto width =
-      static_cast<int>(lesser<I>(c.offsets[window.row + 1] - window.first, division.width));
+  const OpenWindow<I> window(division.windows, c, index_in_grid<Block>());
+  const int width = window.width;
   if (width == 0) return;
 
-  const Shared<V, I> shared(division.sum_bytes, division.width);
+  const Shared<V, I> shared(division.sum_bytes, division.windows.width);
   const int rank = Block::rank();
   const int size = a.shape.rows * b.shape.cols;
   V* const result = values + std::int64_t{window.first} * size;
-  V* const sums = division.sum_bytes > 0 ? shared.sums : result;
-  const I* const cols = c.indices + window.first;
-  for (int k = rank; k < width; k += Block::size()) shared.cols[k] = cols[k];
+  V* const sums = F::fixed || division.sum_bytes > 0 ? shared.sums : result;
+  for (int k = rank; k < width; k += Block::size()) shared.cols[k] = window.cols[k];
   for (int k = rank; k < width * size; k += Block::size()) sums[k] = V{0};
 
-  const bool whole_row = width == c.length(window.row);
   const int batch = Block::size() / division.terms_per_pass * division.terms_per_pass;
   const I row_end = a.offsets[window.row + 1];
   for (I first = a.offsets[window.row]; first < row_end;) {
     const auto at_hand = static_cast<int>(lesser<I>(row_end - first, Block::size()));
-    I from = 0;
-    I to = 0;
-    if (rank < at_hand) {
-      from = b.offsets[a.indices[first + rank]];
-      to = b.offsets[a.indices[first + rank] + 1];
-      if (!whole_row) {
-        from = lower_bound(b.indices, from, to, cols[0]);
-        to = lower_bound(b.indices, from, to, cols[width - 1] + 1);
-      }
-    }
-    const Scan<int> terms = Block::scan(static_cast<int>(to - from));
-    shared.b_first[rank] = from;
+    const BlockRun<I> run =
+        rank < at_hand ? window.run_of(b, a.indices[first + rank]) : BlockRun<I>{};
+    const Scan<int> terms = Block::scan(static_cast<int>(run.last - run.first));
+    shared.b_first[rank] = run.first;
     shared.starts[rank] = terms.before;
     Block::sync();
 
@@ -194,58 +207,19 @@ __global__ void __launch_bounds__(most_threads, (resident_blocks<Height, V>))
             static_cast<std::uint16_t>(turn)};
       }
       Block::sync();
-      add_terms<Height>(job, division, shared.terms, count, sums);
+      add_terms<F>(job, division, shared.terms, count, sums);
     }
     first += at_hand;
   }
   if (division.sum_bytes == 0) return;
-  for (int k = rank; k < width * size; k += Block::size()) result[k] = shared.sums[k];
+  for (int k = rank; k < width * size; k += Block::size()) store_result(result + k, shared.sums[k]);
 }
 
-/// The height that wastes the fewest rows, or else the larger.
-int strip_height(int rows) {
-  if (rows <= 2) return 2;
-  return round_up(rows, 3) < round_up(rows, 4) ? 3 : 4;
-}
-
-}  // namespace
-
-template <Index I>
-Windows<I> cut_into_windows(Backend backend, Pattern<I> c, std::int64_t block_bytes) {
-  const I longest = reduce(backend, c.rows, I{0}, Max{}, [=] __device__(std::int64_t row) {
-    return c.length(static_cast<I>(row));
-  });
-  // A few long rows must not cost the others their occupancy, which small windows do not affect.
-  constexpr std::int64_t small_window_bytes = 6 << 10;
-  const std::int64_t wanted =
-      greater(2 * ceil_div<std::int64_t>(c.nnz, c.rows), small_window_bytes / block_bytes);
-  const std::int64_t fitting = lesser(most_window_bytes / block_bytes, most_window_blocks);
-  const auto width =
-      static_cast<int>(greater(lesser(lesser(wanted, fitting), longest), std::int64_t{1}));
-  if (longest == width) return {width, {}};
-
-  Buffer<I> later_before(std::int64_t{c.rows} + 1, backend.device);
-  I* const before = later_before.data();
-  for_each(backend, later_before.size(), [=] __device__(std::int64_t row) {
-    before[row] = row < c.rows ? greater<I>(c.length(static_cast<I>(row)) - 1, 0) / width : 0;
-  });
-  exclusive_scan(backend, before, later_before.size());
-  Buffer<Window<I>> later(fetch(before + c.rows, backend.device), backend.device);
-  Window<I>* const windows = later.data();
-  for_each(backend, later.size(), [=] __device__(std::int64_t k) {
-    const I row = segment_of(before, I{0}, c.rows, k);
-    windows[k] = {row, static_cast<I>(c.offsets[row] + (k - before[row] + 1) * width)};
-  });
-  return {width, std::move(later)};
-}
-
-template <Value T, Index I>
-void multiply_blocks(Backend backend, const Windows<I>& windows, const BlockProduct<T, I>& job) {
-  using V = Native<Backend, T>;
+template <class F, class V, Index I>
+void launch_with(Backend backend, const Windows<I>& windows, const BlockProduct<V, I>& job) {
   const int rows = job.a.shape.rows;
   const int cols = job.b.shape.cols;
-  const int height = strip_height(rows);
-  const int strips = ceil_div(rows, height) * cols;
+  const int strips = ceil_div(rows, F::height) * (cols / F::width);
   const std::int64_t window_bytes =
       round_up(std::int64_t{windows.width} * rows * cols * std::int64_t{sizeof(V)}, 16);
   const int sum_bytes = window_bytes <= most_window_bytes ? static_cast<int>(window_bytes) : 0;
@@ -260,18 +234,39 @@ void multiply_blocks(Backend backend, const Windows<I>& windows, const BlockProd
   const auto threads = static_cast<int>(lesser(round_up(wanted, max_team_size), most_threads));
   const int threads_per_term = lesser(strips, threads);
 
-  const auto kernel = height == 2   ? block_product_kernel<2, V, I>
-                      : height == 3 ? block_product_kernel<3, V, I>
-                                    : block_product_kernel<4, V, I>;
-  launch(backend, kernel, {tasks, threads, Shared<V, I>::bytes(sum_bytes, windows.width, threads)},
-         native(backend, job),
-         {windows.later.data(), windows.later.size(), windows.width, sum_bytes, strips,
-          threads_per_term, threads / threads_per_term});
+  launch(
+      backend, block_product_kernel<F, V, I>,
+      {tasks, threads, Shared<V, I>::bytes(sum_bytes, windows.width, threads)}, job,
+      {WindowsView<I>(windows), sum_bytes, strips, threads_per_term, threads / threads_per_term});
 }
 
-#define SPARSA_INSTANTIATE_WINDOWS(I) \
-  template Windows<I> cut_into_windows(Backend, Pattern<I>, std::int64_t);
-SPARSA_FOR_EACH_INDEX(SPARSA_INSTANTIATE_WINDOWS)
+/// Returns false, and does nothing, unless the operands have the form.
+template <class F, class V, Index I>
+bool launch_if_fixed(Backend backend, const Windows<I>& windows, const BlockProduct<V, I>& job) {
+  const bool fits = has_plain_blocks<Pack<V, F::depth>>(job.a, F::rows, F::inner) &&
+                    has_plain_blocks<Pack<V, F::width>>(job.b, F::inner, F::cols);
+  if (fits) launch_with<F>(backend, windows, job);
+  return fits;
+}
+
+}  // namespace
+
+template <Value T, Index I>
+void multiply_blocks(Backend backend, const Windows<I>& windows,
+                     const BlockProduct<T, I>& product) {
+  const auto job = native(backend, product);
+  if (multiply_small_blocks(backend, windows, job) ||
+      launch_if_fixed<Form<1, 2, 2, 2, 2>>(backend, windows, job) ||
+      launch_if_fixed<Form<3, 3, 3, 3, 3>>(backend, windows, job) ||
+      launch_if_fixed<Form<3, 2, 3, 3, 6>>(backend, windows, job) ||
+      launch_if_fixed<Form<3, 2, 6, 6, 6>>(backend, windows, job))
+    return;
+  // The height that wastes the fewest rows, or else the larger.
+  const int rows = job.a.shape.rows;
+  if (rows <= 2) return launch_with<Form<2>>(backend, windows, job);
+  if (round_up(rows, 3) < round_up(rows, 4)) return launch_with<Form<3>>(backend, windows, job);
+  launch_with<Form<4>>(backend, windows, job);
+}
 
 #define SPARSA_INSTANTIATE(T, I) \
   template void multiply_blocks(Backend, const Windows<I>&, const BlockProduct<T, I>&);

@@ -10,6 +10,9 @@
 
 namespace sparsa::gpu {
 
+/// A single block of C that is larger is summed where it will stay.
+inline constexpr std::int64_t most_window_bytes = 32 << 10;
+
 /// Neighbouring blocks of one row of C, from position `first` on.
 template <Index I>
 struct Window {
@@ -21,7 +24,7 @@ struct Window {
 template <Index I>
 struct Windows {
   int width = 0;            ///< In blocks.
-  Buffer<Window<I>> later;  ///< Those that do not start a row.
+  Buffer<Window<I>> later;  ///< Those that do not start a row, in any order.
 };
 
 template <Index I>

@@ -151,7 +151,8 @@ struct Filling {
   const I* offsets;
   I* indices;
   V* values;
-  bool has_pattern;  ///< The indices are there already, and only the values are wanted.
+  bool has_pattern;          ///< The indices are there already, and only the values are wanted.
+  bool wants_values = true;  ///< If not, a kernel may leave them out.
 };
 
 template <Value T, Index I>

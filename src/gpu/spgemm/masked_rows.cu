@@ -42,6 +42,7 @@ class GroupProduct {
       }
       AnyTeam::sync();
     }
+    if (!job_.wants_values) return;
     const int size = rows() * length_;
     for (int j = AnyTeam::rank(); j < group_.parts * size; j += AnyTeam::size()) sums()[j] = V{};
     add_products();

@@ -82,9 +82,13 @@ class KeptOrder {
   std::uint32_t* pairs_;
 };
 
-template <int Items, bool KnowsOrder, class V, Index I>
+enum class Task : std::uint8_t { sort_and_sum, sum_in_kept_order, sort_alone };
+
+template <int Items, Task What, class V, Index I>
 __global__ void __launch_bounds__(sort_threads)
     fill_kernel(Filling<V, I> job, SortLaunch<I> classes) {
+  constexpr bool knows_order = What == Task::sum_in_kept_order;
+  constexpr bool wants_values = What != Task::sort_alone;
   __shared__ Segments<Items, I> segments_of_team[sort_teams];
   __shared__ V values_of_team[sort_teams][Items * FullTeam::size()];
   Segments<Items, I>& segments = segments_of_team[FullTeam::index_in_block()];
@@ -95,18 +99,20 @@ __global__ void __launch_bounds__(sort_threads)
   const RowTask<I> task(job.a, share, seat);
   const I target = job.offsets[task.row];
 
-  const bool wants_columns = !KnowsOrder && !job.has_pattern;
+  const bool wants_columns = !knows_order && !job.has_pattern;
   std::uint32_t keys[Items];
-  std::uint32_t ends = KnowsOrder ? KeptOrder<Items>(share).load(keys) : 0;
+  std::uint32_t ends = knows_order ? KeptOrder<Items>(share).load(keys) : 0;
 
-  const int products = lay_out<Items, I>(job.a, job.b, task.first, task.last, seat, segments,
-                                         [&](int place, I k) { values[place] = job.a.values[k]; });
+  const int products =
+      lay_out<Items, I>(job.a, job.b, task.first, task.last, seat, segments, [&](int place, I k) {
+        if (wants_values) values[place] = job.a.values[k];
+      });
   V item[Items];
   I origin = 0;
   const auto multiply = [&](int i, int place, I position) {
-    item[i] = values[place] * job.b.values[position];
+    if (wants_values) item[i] = values[place] * job.b.values[position];
   };
-  if constexpr (KnowsOrder) {
+  if constexpr (knows_order) {
     for_each_slot<Items, I>(segments, seat, products, multiply);
   } else {
     I column[Items];
@@ -116,12 +122,14 @@ __global__ void __launch_bounds__(sort_threads)
     });
     origin = make_keys(column, job.b.cols, seat, products, keys);
   }
-  FullTeam::sync();
+  if constexpr (wants_values) {
+    FullTeam::sync();
 #pragma unroll
-  for (int i = 0; i < Items; ++i) values[seat.place(i * seat.lanes + seat.lane)] = item[i];
-  FullTeam::sync();
+    for (int i = 0; i < Items; ++i) values[seat.place(i * seat.lanes + seat.lane)] = item[i];
+    FullTeam::sync();
+  }
 
-  if constexpr (!KnowsOrder) {
+  if constexpr (!knows_order) {
     SortingNetwork<Items>::sort(keys, seat.lanes);
     ends = find_run_ends(keys, seat);
     if (share.order != nullptr) KeptOrder<Items>(share).store(keys, ends);
@@ -129,7 +137,7 @@ __global__ void __launch_bounds__(sort_threads)
   // What the unused slots add comes after the last run's end.
 #pragma unroll
   for (int i = 0; i < Items; ++i)
-    item[i] = keys[i] != unused_key ? values[keys[i] % (1U << key_slot_bits)] : V{};
+    item[i] = wants_values && keys[i] != unused_key ? values[keys[i] % (1U << key_slot_bits)] : V{};
   const Scan<int> results = FullTeam::scan(__popc(ends), seat.lanes);
   FullTeam::sync();
 
@@ -144,12 +152,15 @@ __global__ void __launch_bounds__(sort_threads)
     if ((ends >> i & 1U) != 0) {
       if (wants_columns)
         columns[swizzle(result)] = origin + static_cast<I>(keys[i] >> key_slot_bits);
-      values[swizzle(result++)] = sum;
+      if (wants_values) values[swizzle(result)] = sum;
+      ++result;
       sum = V{};
     }
   }
-  const V carry = carry_into(sum, ends != 0, seat);
-  if (ends != 0 && seat.lane > 0) values[swizzle(first_result)] += carry;
+  if constexpr (wants_values) {
+    const V carry = carry_into(sum, ends != 0, seat);
+    if (ends != 0 && seat.lane > 0) values[swizzle(first_result)] += carry;
+  }
   FullTeam::sync();
 
   for (int r = 0; r < seat.rows; ++r) {
@@ -160,7 +171,7 @@ __global__ void __launch_bounds__(sort_threads)
 #pragma unroll 2
     for (int j = FullTeam::rank(); j < length; j += FullTeam::size()) {
       const int from = swizzle(r * row_slots + j);
-      store_result(row_values + j, values[from]);
+      if (wants_values) store_result(row_values + j, values[from]);
       if (wants_columns) store_result(row_columns + j, columns[from]);
     }
   }
@@ -173,10 +184,14 @@ void fill_sorted_rows(Fork& fork, const Filling<V, I>& job, const SortedRows<I>&
   const auto launch_classes = [&]<int Items>(std::integral_constant<int, Items>) {
     const SortLaunch<I> classes(rows, Items);
     if (classes.blocks == 0) return;
-    const bool knows_order = job.has_pattern && classes.shares[0].order != nullptr;
-    launch({fork.branch()},
-           knows_order ? fill_kernel<Items, true, V, I> : fill_kernel<Items, false, V, I>,
-           {classes.blocks, sort_threads}, job, classes);
+    auto kernel = job.has_pattern && classes.shares[0].order != nullptr
+                      ? fill_kernel<Items, Task::sum_in_kept_order, V, I>
+                      : fill_kernel<Items, Task::sort_and_sum, V, I>;
+    // A pattern alone is only ever asked for with floats.
+    if constexpr (std::same_as<V, float>) {
+      if (!job.wants_values) kernel = fill_kernel<Items, Task::sort_alone, V, I>;
+    }
+    launch({fork.branch()}, kernel, {classes.blocks, sort_threads}, job, classes);
   };
   launch_classes(std::integral_constant<int, 16>{});
   launch_classes(std::integral_constant<int, 12>{});

@@ -45,20 +45,20 @@ bool is_narrow(CsrView<const T, I> a, CsrView<const T, I> b) {
 /// Allocates C for the offsets that `counted` found, and has it filled.
 template <Value T, Index I, class Counted>
 Csr<T, I> finish(Backend backend, CsrView<const T, I> a, CsrView<const T, I> b,
-                 const Counted& counted, Buffer<I>& offsets) {
+                 const Counted& counted, Buffer<I>& offsets, bool wants_values = true) {
   const std::int64_t nnz = counted.entries();
   detail::check_sizes<I>(a.rows(), b.cols(), nnz);
   Buffer<I> indices(nnz, backend.device);
   Buffer<T> values(nnz, backend.device);
   counted.fill(backend, {native(backend, a), native(backend, b), offsets.data(), indices.data(),
-                         native(backend, values.data()), false});
+                         native(backend, values.data()), false, wants_values});
   return {unchecked, a.rows(), b.cols(), std::move(offsets), std::move(indices), std::move(values)};
 }
 
 /// Leaves the schedule in `plan`, unless that is null or the product is narrow and has none.
 template <Value T, Index I>
 Csr<T, I> multiply(Backend backend, CsrView<const T, I> a, CsrView<const T, I> b,
-                   SpgemmPlan<I>* plan) {
+                   SpgemmPlan<I>* plan, bool wants_values = true) {
   Buffer<I> offsets(a.rows() + 1, backend.device);
   if (is_narrow(a, b))
     return finish(backend, a, b, NarrowProduct<T, I>(backend, a, b, {offsets.data(), true}),
@@ -68,7 +68,7 @@ Csr<T, I> multiply(Backend backend, CsrView<const T, I> a, CsrView<const T, I> b
     detail::check_sizes<I>(a.rows(), b.cols(), counted.entries());
     keep_order(backend, pattern(a), pattern(b), sizeof(T), counted.schedule);
   }
-  Csr<T, I> c = finish(backend, a, b, counted, offsets);
+  Csr<T, I> c = finish(backend, a, b, counted, offsets, wants_values);
   if (plan != nullptr) {
     plan->bytes = counted.schedule.bytes();
     plan->schedule = std::make_shared<const Schedule<I>>(std::move(counted.schedule));
@@ -87,6 +87,12 @@ template <Value T, Index I>
 Csr<T, I> spgemm(Backend backend, CsrView<const T, I> a, CsrView<const T, I> b,
                  SpgemmPlan<I>& plan) {
   return multiply(backend, a, b, &plan);
+}
+
+template <Index I>
+Csr<float, I> spgemm_pattern(Backend backend, CsrView<const float, I> a,
+                             CsrView<const float, I> b) {
+  return multiply<float, I>(backend, a, b, nullptr, false);
 }
 
 template <Value T, Index I>
@@ -118,5 +124,9 @@ void spgemm_values(Backend backend, const SpgemmPlan<I>& plan, CsrView<const T, 
   template void spgemm_values(Backend, const SpgemmPlan<I>&, CsrView<const T, I>,               \
                               CsrView<const T, I>, CsrView<T, I>);
 SPARSA_FOR_EACH_VALUE_AND_INDEX(SPARSA_INSTANTIATE)
+
+#define SPARSA_INSTANTIATE_PATTERN(I) \
+  template Csr<float, I> spgemm_pattern(Backend, CsrView<const float, I>, CsrView<const float, I>);
+SPARSA_FOR_EACH_INDEX(SPARSA_INSTANTIATE_PATTERN)
 
 }  // namespace sparsa::gpu

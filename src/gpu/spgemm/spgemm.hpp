@@ -13,6 +13,10 @@ namespace sparsa::gpu {
 template <Value T, Index I>
 Csr<T, I> spgemm(Backend backend, CsrView<const T, I> a, CsrView<const T, I> b);
 
+/// The pattern of A * B. Its values mean nothing.
+template <Index I>
+Csr<float, I> spgemm_pattern(Backend backend, CsrView<const float, I> a, CsrView<const float, I> b);
+
 /// The number of entries in each row of A * B, and a zero after them.
 template <Value T, Index I>
 Buffer<I> spgemm_lengths(Backend backend, CsrView<const T, I> a, CsrView<const T, I> b);
