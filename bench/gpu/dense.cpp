@@ -82,6 +82,31 @@ std::vector<std::string> summary(const Series& series) {
 }
 
 template <Value T>
+void print_cost_of_preparing(const std::vector<std::filesystem::path>& files) {
+  const Device gpu = Device::gpu();
+  const Table table("The cost of prepare, in plain products, and its memory over the matrix's",
+                    {"matrix", "prepare", "refresh", "memory", "transpose too", "its memory"});
+  for (const std::filesystem::path& file : files) {
+    if (!ComplexValue<T> && MatrixFile(file).header().field == Field::complex) continue;
+    const Csr<T> a = read<Csr<T>>(file).to(gpu);
+    Vector<T> x(a.cols(), T(1), gpu);
+    Vector<T> y(a.rows(), T(1), gpu);
+    const double product = time_of([&] { multiply(1, a, x, 0, y); });
+    const auto both_ways = [&] {
+      Prepared<T> made = prepare(a);
+      multiply(1, made.transpose(), y, 0, x);
+      return made;
+    };
+    Prepared<T> prepared = prepare(a);
+    table.row({matrix_name(file), figure(median_time(gpu, [&] { prepare(a); }) / product),
+               figure(median_time(gpu, [&] { prepared.refresh(a); }) / product),
+               figure(static_cast<double>(prepared.memory_bytes()) / bytes_of(a)),
+               figure(median_time(gpu, both_ways) / product),
+               figure(static_cast<double>(both_ways().memory_bytes()) / bytes_of(a))});
+  }
+}
+
+template <Value T>
 void compare_all(const std::string& type, const Options& options) {
   std::vector<Series> all;
   for (const std::filesystem::path& file : options.files) {
@@ -98,6 +123,8 @@ void compare_all(const std::string& type, const Options& options) {
                   Device::gpu().model()),
       {"operation", "ratio", "sparsa / floor", "cuSPARSE / floor", "worst ratio", "on"});
   for (const Series& series : all) table.row(summary(series));
+  if (std::regex_search("cost of prepare", std::regex(options.only)))
+    print_cost_of_preparing<T>(options.files);
 }
 
 int run(int argc, char** argv) {

@@ -6,6 +6,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <fmt/format.h>
@@ -76,6 +77,7 @@ struct ProductForm {
   std::int64_t columns = 1;
   Layout layout = Layout::col_major;
   bool transposed = false;
+  bool prepared = false;
 };
 
 template <class Matrix, class T = typename Matrix::value_type>
@@ -86,12 +88,18 @@ Times race_product(const Matrix& a, ProductForm form) {
   Dense<T> y(rows, form.columns, a.device(), form.layout);
   Dense<T> peer_y = y.clone();
 
-  const PeerProduct<T> peer{[&] { return describe(a.view()); },
-                            form.transposed ? CUSPARSE_OPERATION_TRANSPOSE : as_is, x, peer_y};
+  PeerProduct<T> peer{[&] { return describe(a.view()); },
+                      form.transposed ? CUSPARSE_OPERATION_TRANSPOSE : as_is, x, peer_y};
+  Bsr<T> transposed_blocks;
   std::vector<Candidate> candidates;
   if constexpr (requires { a.blocks(); }) {
+    // cuSPARSE has no transposed product for blocks, so it is given the transpose.
+    if (form.transposed) transposed_blocks = to_bsr(a.transpose());
+    const BsrView<const T> blocks =
+        form.transposed ? std::as_const(transposed_blocks).view() : a.view();
+    peer = {[=] { return describe(blocks); }, as_is, x, peer_y};
     candidates = peer.candidates({CUSPARSE_SPMV_BSR_ALG1}, {CUSPARSE_SPMM_BSR_ALG1});
-    candidates.emplace_back([&] { return peer.bare_blocks(a); });
+    candidates.emplace_back([&peer, blocks] { return peer.bare_blocks(blocks); });
   } else if constexpr (requires { a.offsets(); }) {
     candidates =
         peer.candidates({CUSPARSE_SPMV_CSR_ALG1, CUSPARSE_SPMV_CSR_ALG2},
@@ -101,14 +109,16 @@ Times race_product(const Matrix& a, ProductForm form) {
   } else {
     candidates = peer.candidates({CUSPARSE_SPMV_COO_ALG1, CUSPARSE_SPMV_COO_ALG2}, {});
   }
-  return race(
-      [&] { form.transposed ? multiply(1, a.transpose(), x, 0, y) : multiply(1, a, x, 0, y); },
-      candidates,
-      [&] {
-        require_close(y.data(), peer_y.data(), y.size());
-        detail::fill(peer_y.view(), T());
-      },
-      bytes_of(a) + static_cast<double>((x.size() + y.size()) * sizeof(T)));
+  const Prepared<T> prepared = form.prepared ? prepare(a) : Prepared<T>();
+  const auto apply = [&](const auto& matrix) {
+    form.transposed ? multiply(1, matrix.transpose(), x, 0, y) : multiply(1, matrix, x, 0, y);
+  };
+  return race([&] { form.prepared ? apply(prepared) : apply(a); }, candidates,
+              [&] {
+                require_close(y.data(), peer_y.data(), y.size());
+                detail::fill(peer_y.view(), T());
+              },
+              bytes_of(a) + static_cast<double>((x.size() + y.size()) * sizeof(T)));
 }
 
 /// Each side makes a new matrix at each call.
@@ -193,6 +203,9 @@ std::vector<Operation<T>> all_operations() {
   using A = const Csr<T>&;
   std::vector<Operation<T>> all{
       {"SpMV", [](A a) { return race_product(a, {}); }},
+      {"SpMV prepared", [](A a) { return race_product(a, {.prepared = true}); }},
+      {"SpMV transposed prepared",
+       [](A a) { return race_product(a, {.transposed = true, .prepared = true}); }},
       {"SpMV transposed", [](A a) { return race_product(a, {.transposed = true}); }},
       {"SpMV CSC", [](A a) { return race_product(to_csc(a), {}); }},
       {"SpMV COO", [](A a) { return race_product(to_coo(a), {}); }}};
@@ -210,6 +223,9 @@ std::vector<Operation<T>> all_operations() {
     all.push_back({fmt::format("BSR {0}x{0} SpMV", side),
                    [=](A a) { return race_product(as_blocks(a, side), {}); }});
   }
+  all.push_back({"BSR 3x3 SpMV transposed prepared", [](A a) {
+                   return race_product(as_blocks(a, 3), {.transposed = true, .prepared = true});
+                 }});
   for (const int side : {3, 4}) {
     all.push_back({fmt::format("BSR {0}x{0} SpMM 16", side),
                    [=](A a) { return race_product(as_blocks(a, side), {16}); }});
