@@ -80,7 +80,9 @@ TEST_P(DenseConversions, SeeTheSumOfABuildersDuplicates) {
   copy(std::vector{0, 5}.data(), Device::cpu(), builder.offsets(), device(), 2);
   copy(std::vector(5, 1).data(), Device::cpu(), builder.indices(), device(), 5);
   copy(std::vector{0., 1., 2., 3., 4.}.data(), Device::cpu(), builder.values(), device(), 5);
-  EXPECT_THAT(Dense<double>(to_dense(builder.finish())).to_vector(), ElementsAre(0, 10, 0));
+  const Csr<double> a = builder.finish();
+  EXPECT_THAT(Dense<double>(to_dense(a)).to_vector(), ElementsAre(0, 10, 0));
+  EXPECT_THAT(Vector<double>(a * Vector<double>(3, 1.0, device())).to_vector(), ElementsAre(10));
 }
 
 TEST_P(DenseConversions, TakeEmptyMatricesOfEachFormat) {

@@ -205,6 +205,16 @@ TEST_P(Expressions, LeaveTheTargetWhenATemporaryDoesNotFit) {
   EXPECT_THAT(y.to_vector(), ElementsAre(1, 2, 3));
 }
 
+TEST_P(Expressions, MayHaveHundredsOfProducts) {
+  const Csr<double> a = 2.0 * identity<double>(3, device());
+  Vector<double> y({1, 2, 3}, device());
+  const Vector<double> x = y.clone();
+  Expression<double> e = 3 * y;
+  for (int term = 0; term < 200; ++term) e = e + a * x;
+  y = e;
+  EXPECT_THAT(y.to_vector(), ElementsAre(403, 806, 1209));
+}
+
 TEST(Expression, DescribesItself) {
   const Csr<Z> a(4, 3);
   const Vector<Z> x(4);

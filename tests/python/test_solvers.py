@@ -55,6 +55,7 @@ def test_unsorted_input(device):
     unsorted = sp.csc_array(([1.0, 4, 3, 1], [1, 0, 1, 0], [0, 2, 4]))
     np.testing.assert_allclose(sparsa.cg(sparsa.from_scipy(unsorted, device), [6, 7]).x, [1, 2])
     assert (list(unsorted.indices), unsorted.has_sorted_indices) == ([1, 0, 1, 0], False)
+    assert list(unsorted.data) == [1, 4, 3, 1]
 
 
 def test_least_squares(device):

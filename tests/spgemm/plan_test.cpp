@@ -55,6 +55,16 @@ TEST_P(ProductPlan, TakesNewValuesInEveryType) {
   });
 }
 
+TEST_P(ProductPlan, AnEntryThatCancelledTakesItsNewValue) {
+  const auto a = upload(from_rows({{1, 1}, {0, 1}}), device());
+  const auto b = upload(from_rows({{1, 2}, {-1, 3}}), device());
+  const auto plan = plan_product(a, b);
+  Csr<double> c = plan.multiply(a, b);
+  EXPECT_THAT(download(c).values, testing::ElementsAre(0.0, 5.0, -1.0, 3.0));
+  plan.multiply(a, upload(from_rows({{1, 2}, {4, 3}}), device()), c);
+  EXPECT_TRUE(same(download(c), from_rows({{5, 5}, {4, 3}})));
+}
+
 TEST_P(ProductPlan, RefillsInPlaceWithTheBitsOfTheProduct) {
   const Reference values = mixture();
   Csr<double> a = upload(Generator(2).with_new_values(values), device());
