@@ -47,6 +47,9 @@ void run(const std::function<void()>& earlier, T alpha, const ByRows<T, I>& a, D
       if (earlier) earlier();
       return prepared->layout(backend)->multiply(backend, product);
     }
+    if constexpr (std::same_as<decltype(backend), gpu::Backend>) {
+      if (earlier) return gpu::multiply_after(earlier, backend, product, a.analysis);
+    }
     if (earlier) earlier();
     multiply(backend, product, a.analysis);
   });

@@ -101,10 +101,7 @@ SPARSA_SUITE_ON_EACH_DEVICE(FailedAllocations);
 TEST_P(FailedAllocations, InConversions) { fail_each(conversions(), device()); }
 TEST_P(FailedAllocations, InSparseProducts) { fail_each(sparse_products(), device()); }
 TEST_P(FailedAllocations, InPlans) { fail_each(plans(), device()); }
-TEST_P(FailedAllocations, InDenseProducts) {
-  if (device().is_gpu()) GTEST_SKIP() << "the GPU allocates after earlier terms have been written";
-  fail_each(dense_products(), device());
-}
+TEST_P(FailedAllocations, InDenseProducts) { fail_each(dense_products(), device()); }
 TEST_P(FailedAllocations, InTheToolbox) { fail_each(toolbox(), device()); }
 TEST_P(FailedAllocations, InSolvers) { fail_each(solvers(), device()); }
 TEST_P(FailedAllocations, InFiles) { fail_each(files(), device()); }

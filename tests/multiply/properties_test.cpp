@@ -214,6 +214,7 @@ TEST_P(MultiplyProperties, LargeMatricesOnSeveralThreads) {
   check_multiply(graph, {}, device());
   check_multiply(graph, {.format = Format::csc, .borrowed = true, .columns = 2}, device());
   check_multiply(graph, {.op = Op::transpose, .columns = 2}, device());
+  check_multiply(graph, {.op = Op::conjugate, .types = Types::each_value}, device());
   // More than one panel of X is copied to row-major order.
   check_multiply(make.scattered(300, 70'000, {240, 260}), {.columns = 35, .x = Storage::col_major},
                  device());

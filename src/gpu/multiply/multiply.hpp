@@ -1,6 +1,7 @@
 // Products of a sparse matrix with a dense operand on the GPU.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include <sparsa/pattern_analysis.hpp>
@@ -15,6 +16,11 @@ namespace sparsa::gpu {
 template <class V, Index I>
 void multiply(Backend backend, const Product<V, I>& product,
               const detail::PatternAnalysis* analysis);
+
+/// The same, but runs `earlier` once it has all its memory and before it touches y.
+template <class V, Index I>
+void multiply_after(const std::function<void()>& earlier, Backend backend,
+                    const Product<V, I>& product, const detail::PatternAnalysis* analysis);
 
 /// The layout of a prepared matrix, whose values are in the order of its rows.
 template <class V, Index I>
