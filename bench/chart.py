@@ -19,7 +19,10 @@ def read_means(lines: Iterable[str]) -> list[list[str]]:
 def draw(rows: list[list[str]], path: str) -> None:
     plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "sparsa", "font.size": 9})
     figure, axes = plt.subplots(figsize=(7.5, 0.27 * len(rows) + 0.9), layout="constrained")
-    for name, column, shift, colour in (("sparsa", 2, -0.2, "#1f6fb4"), ("cuSPARSE", 3, 0.2, "#aaa")):
+    for name, column, shift, colour in (
+        ("sparsa", 2, -0.2, "#1f6fb4"),
+        ("cuSPARSE", 3, 0.2, "#aaa"),
+    ):
         places = [number + shift for number in range(len(rows))]
         axes.barh(places, [float(row[column]) for row in rows], 0.4, label=name, color=colour)
     for number, row in enumerate(rows):
@@ -37,4 +40,5 @@ def draw(rows: list[list[str]], path: str) -> None:
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    draw(read_means(sys.stdin), sys.argv[1])
+    # Few matrices of the suite are small enough to be made dense.
+    draw([row for row in read_means(sys.stdin) if not row[0].endswith("_dense")], sys.argv[1])

@@ -40,7 +40,7 @@ if [[ -x $spgemm && $("$build/sparsa" devices) == *gpu:0* ]]; then
   on_both_sets "$spgemm"
   "$spgemm" --type f32,c64,c128,i64 "$suite"/*.npz || status=1
   "$spgemm" --table plans,transposed,sums "$suite"/*.npz || status=1
-  "$spgemm" --table blocks "$suite"/{grid2d,grid7,tet1,circuit}.npz || status=1
+  "$spgemm" --table blocks "$suite"/{grid2d,grid7,tet1,circuit,road}.npz || status=1
   more=$suite-more
   generate "$more" "$(dirname "$0")/matrices.py" --seed "$seed" "$suite"
   "$spgemm" "$more"/kinds/*.npz || status=1
