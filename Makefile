@@ -75,7 +75,7 @@ format: $(venv)/installed
 hip: $(venv)/installed
 	$(need) $(test_packages) $(hip_packages)
 	$(configure) -B build-hip $(with_tests) -DSPARSA_BUILD_EMULATOR=OFF -DSPARSA_GPU=hip \
-	  -DSPARSA_HIP_ARCHITECTURES="$(subst $() ,;,$(strip $(HIP_ARCHITECTURES)))"
+	  -DSPARSA_BUILD_SANITIZED=OFF -DSPARSA_HIP_ARCHITECTURES="$(subst $() ,;,$(strip $(HIP_ARCHITECTURES)))"
 	cmake --build build-hip
 
 test-hip: hip

@@ -87,6 +87,10 @@ option(SPARSA_BUILD_EMULATOR "Also run the GPU tests on an emulator" ON)
 if(SPARSA_BUILD_EMULATOR)
   add_subdirectory(emulator)
 endif()
+option(SPARSA_BUILD_SANITIZED "Also run the CPU tests under sanitizers" ON)
+if(SPARSA_BUILD_SANITIZED)
+  add_subdirectory(sanitized)
+endif()
 add_subdirectory(dense)
 
 # Here only for the linter; fuzz/CMakeLists.txt builds them.
