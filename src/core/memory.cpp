@@ -56,7 +56,8 @@ void* detail::allocate(Device device, std::int64_t count, std::size_t element_by
   const std::size_t bytes = count * element_bytes;
   Ledger& account = ledger(device);
   void* data = nullptr;
-  const bool is_to_fail = allocations_until_failure > 0 && --allocations_until_failure == 0;
+  const bool is_to_fail =
+      allocations_until_failure > 0 && allocations_until_failure.fetch_sub(1) == 1;
   if (!is_to_fail && account.in_use + bytes <= account.limit) {
     data = device.is_gpu() ? gpu::allocate(device, bytes) : cpu::allocate(bytes);
   }

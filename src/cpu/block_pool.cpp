@@ -69,7 +69,8 @@ class Pool {
   /// the process on first use.
   bool can_afford(std::size_t size) try {
     const std::lock_guard lock(mutex_);
-    if ((unchecked_bytes_ += size) < large_block) return true;
+    unchecked_bytes_ += size;
+    if (unchecked_bytes_ < large_block) return true;
     const std::size_t available = system_memory().available;
     if (in_use_ > total_bytes_ || (in_use_ > available && size + unwritten() > available)) {
       return false;

@@ -1,5 +1,7 @@
 // Fails every allocation of each main operation in turn.
 
+#include <dlfcn.h>
+
 #include <filesystem>
 #include <new>
 
@@ -82,7 +84,8 @@ class Trial {
 void fail_each(const std::vector<Operation>& operations, Device device) {
   const ThreadCount threads(2);
   const Csr<double> small = mixed_matrix(device, false);
-  const Csr<double> large = mixed_matrix(device, !is_emulated(device));
+  const bool is_sanitized = dlsym(RTLD_DEFAULT, "__asan_init") != nullptr;  // As the emulator is.
+  const Csr<double> large = mixed_matrix(device, !is_sanitized);
   std::int64_t buffers = 0;
   std::int64_t news = 0;
   for (const Operation& operation : operations) {

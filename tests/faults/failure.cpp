@@ -22,7 +22,7 @@ Failure::Failure(Allocation kind, std::int64_t number)
 
 void* operator new(std::size_t bytes, const std::nothrow_t&) noexcept {
   auto& countdown = sparsa::test::news_until_failure;
-  return countdown > 0 && --countdown == 0 ? nullptr : std::malloc(bytes);
+  return countdown > 0 && countdown.fetch_sub(1) == 1 ? nullptr : std::malloc(bytes);
 }
 
 void* operator new(std::size_t bytes) {

@@ -50,6 +50,7 @@ TEST_P(Load, EightThreadsShareOperandsOnTheirOwnStreams) {
   {
     std::latch start(count);
     std::vector<std::jthread> threads;
+    threads.reserve(count);
     for (int t = 0; t < count; ++t) {
       threads.emplace_back([&, t, stream = with_new_stream(device())] {
         set_cpu_threads(1);
