@@ -23,6 +23,12 @@ target_link_options(sparsa_sanitized_tests PRIVATE ${sanitizers})
 set_target_properties(sparsa_sanitized_tests PROPERTIES POSITION_INDEPENDENT_CODE OFF
                                                         EXPORT_COMPILE_COMMANDS OFF)
 
-add_test(NAME sanitized COMMAND sparsa_sanitized_tests --gtest_filter=-${on_gpu}:Large*)
-set_tests_properties(sanitized PROPERTIES LABELS sanitized
-                     ENVIRONMENT "ASAN_OPTIONS=handle_sigill=1:allocator_may_return_null=1;OMP_WAIT_POLICY=passive")
+# In shards, as it is slow enough to want several cores.
+set(environment
+  ASAN_OPTIONS=handle_sigill=1:allocator_may_return_null=1 OMP_WAIT_POLICY=passive
+  LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt GTEST_TOTAL_SHARDS=4)
+foreach(shard RANGE 3)
+  add_test(NAME sanitized.${shard} COMMAND sparsa_sanitized_tests --gtest_filter=-${on_gpu}:Large*)
+  set_tests_properties(sanitized.${shard} PROPERTIES LABELS sanitized
+                       ENVIRONMENT "${environment};GTEST_SHARD_INDEX=${shard}")
+endforeach()
