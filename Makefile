@@ -83,8 +83,8 @@ test-hip: hip
 	$(ctest) build-hip
 
 fuzz: all $(venv)/installed
-	$(need) clang-19 llvm-19 libclang-rt-19-dev libomp-19-dev
-	CXX=clang++-19 cmake -S tests/fuzz -B build-fuzz -DSPARSA_LIBRARY="$$PWD/build/src/libsparsa.so"
+	$(need) clang-22 llvm-22 libclang-rt-22-dev libomp-22-dev
+	CXX=clang++-22 cmake -S tests/fuzz -B build-fuzz -DSPARSA_LIBRARY="$$PWD/build/src/libsparsa.so"
 	cmake --build build-fuzz
 	$(venv)/bin/python tests/fuzz/seeds.py build-fuzz/corpus
 	cd build-fuzz && printf '%s\n' matrix_market numpy | xargs -P 2 -I % ./fuzz_% corpus/% \
