@@ -19,7 +19,7 @@ build_packages := g++ cmake ninja-build pkg-config libfmt-dev libarchive-dev lib
                   libeigen3-dev libfast-float-dev libhwy-dev libpng-dev nlohmann-json3-dev zlib1g-dev
 test_packages := libgtest-dev libgmock-dev libboost-context-dev locales \
                  libopenmpi-dev openmpi-bin python3-dev python3-venv
-lint_packages := git clang-format-19 clang-tidy-19 libomp-19-dev libclang-rt-19-dev
+lint_packages := git clang-format-19 clang-tidy-22 libomp-22-dev libclang-rt-22-dev
 # A ROCm from AMD has its own compiler and rocPRIM.
 hip_packages := $(if $(wildcard $(or $(ROCM_PATH),/opt/rocm)/bin/hipcc),,\
                      hipcc libamdhip64-dev librocprim-dev)

@@ -25,6 +25,7 @@ auto with_op(const Matrix& a, Op op, Use use) {
 /// `a` itself for the CPU, and for a GPU a copy that lives in `storage`.
 template <class Matrix>
 const Matrix& placed(const Matrix& a, Device device, Matrix& storage) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): no caller passes a temporary.
   return device.is_gpu() ? storage = a.to(device) : a;
 }
 

@@ -187,8 +187,8 @@ TEST_F(Read, RefusesWhatIsNotQuiteAnEntry) {
         "1 1 1e309", "1 1\n1",  "1\n1 1 1",  "1 1 1 1 1 1", "1\v1 1", "1 1 1\xA0",
         "\xA0 1 1 1"}) {
     const std::string good = "2 2 2\n2 2 2\n2 2 2\n2 2 2\n";
-    EXPECT_THAT(refusal(general + "2 2 9\n" + good + line + "\n" + good), HasSubstr("line 7: "))
-        << line;
+    const std::string before = general + "2 2 9\n" += good;
+    EXPECT_THAT(refusal(before + line + "\n" += good), HasSubstr("line 7: ")) << line;
     EXPECT_THAT(refusal(general + "2 2 1\n" + line + "\n"), HasSubstr("a.mtx: line 3: ")) << line;
   }
 }

@@ -189,6 +189,7 @@ TEST(Write, AGermanLocaleChangesNothing) {
   const Coo<double> a(1500, 1500, {1233}, {0}, {value});
   // Few machines have the locale, so it is compiled into the scratch folder.
   setenv("LOCPATH", (scratch / "").c_str(), 1);
+  // NOLINTNEXTLINE(bugprone-command-processor): the command is a constant.
   const bool compiled = std::system("localedef -i de_DE -f ISO-8859-1 \"$LOCPATH/de_DE\"") == 0;
   const std::locale german(compiled ? "de_DE" : "C");
   const std::locale before = std::locale::global(german);  // Sets the C locale too.
