@@ -18,7 +18,7 @@ namespace sparsa {
 /// them. Every process makes the same calls, and must get the same bits.
 using SumOverParts = std::function<void(std::span<double>)>;
 
-namespace steps {
+namespace vector_steps {
 
 /// Inner products are of this type for every value type. On a GPU, keep them in a Buffer.
 using Scalar = std::complex<double>;
@@ -133,5 +133,5 @@ class Engine {
   SumOverParts sum_;
 };
 
-}  // namespace steps
+}  // namespace vector_steps
 }  // namespace sparsa

@@ -24,7 +24,7 @@ void check_same_size(std::int64_t a, std::int64_t b) {
 
 }  // namespace
 
-namespace steps {
+namespace vector_steps {
 namespace {
 
 constexpr int most_parts = 1024;
@@ -166,13 +166,13 @@ void Engine<T>::sum_over_parts(Scalar* results, std::int64_t count) {
   copy(host.data(), Device::cpu(), numbers, device(), 2 * count);
 }
 
-}  // namespace steps
+}  // namespace vector_steps
 
 // A GPU writes its partial sums straight to the host, and so needs no memory of its own.
 template <Value T>
 T detail::dot(VectorView<const T> x, VectorView<const T> y) {
   std::array<Complex<double>, gpu::mailbox_bytes / sizeof(Complex<double>)> on_stack;
-  const auto step = steps::Step<T>().dot(x, y);
+  const auto step = vector_steps::Step<T>().dot(x, y);
   const Complex<double> sum = dispatch(x.device(), [&](auto backend) {
     Complex<double>* partial = on_stack.data();
     if constexpr (std::same_as<decltype(backend), gpu::Backend>) {
@@ -182,7 +182,7 @@ T detail::dot(VectorView<const T> x, VectorView<const T> y) {
     backend.device.synchronize();
     return std::accumulate(partial, partial + parts, Complex<double>(0));
   });
-  return steps::narrowed<Native<cpu::Backend, T>>(sum);
+  return vector_steps::narrowed<Native<cpu::Backend, T>>(sum);
 }
 
 template <Value T>
@@ -199,8 +199,8 @@ void detail::axpy(T alpha, VectorView<const T> x, VectorView<T> y) {
 }
 
 #define SPARSA_INSTANTIATE(T)                                       \
-  template class steps::Step<T>;                                    \
-  template class steps::Engine<T>;                                  \
+  template class vector_steps::Step<T>;                             \
+  template class vector_steps::Engine<T>;                           \
   template T detail::dot(VectorView<const T>, VectorView<const T>); \
   template void detail::axpy(T, VectorView<const T>, VectorView<T>);
 SPARSA_FOR_EACH_VALUE(SPARSA_INSTANTIATE)

@@ -10,7 +10,7 @@
 
 #include "core/native.hpp"
 
-namespace sparsa::steps {
+namespace sparsa::vector_steps {
 
 template <Value T>
 using PlainStep = typename Step<T>::Plain;
@@ -87,4 +87,4 @@ SPARSA_HOST_DEVICE bool allows(const PlainStep<T>& step, int k, Complex<double> 
   return std::fabs(value.re) <= largest && std::fabs(value.im) <= largest;
 }
 
-}  // namespace sparsa::steps
+}  // namespace sparsa::vector_steps

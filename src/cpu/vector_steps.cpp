@@ -11,8 +11,8 @@
 namespace sparsa::cpu {
 namespace {
 
-using steps::Totals;
-using Sums = std::array<Complex<double>, steps::most_columns>;
+using vector_steps::Totals;
+using Sums = std::array<Complex<double>, vector_steps::most_columns>;
 
 template <class V>
 struct Chunk {
@@ -36,14 +36,14 @@ auto chunk_of(const Operand& x, std::int64_t first) {
 template <class X, class Y>
 Complex<double> inner_product(X x, Y y, int count) {
   constexpr int lanes = 4;  // Separate sums, so that no addition waits for the one before.
-  decltype(steps::wide_product(x[0], y[0])) sums[lanes] = {};
+  decltype(vector_steps::wide_product(x[0], y[0])) sums[lanes] = {};
   const int whole = count / lanes * lanes;
   for (int i = 0; i < whole; i += lanes) {
     for (int lane = 0; lane < lanes; ++lane) {
-      sums[lane] += steps::wide_product(x[i + lane], y[i + lane]);
+      sums[lane] += vector_steps::wide_product(x[i + lane], y[i + lane]);
     }
   }
-  for (int i = whole; i < count; ++i) sums[0] += steps::wide_product(x[i], y[i]);
+  for (int i = whole; i < count; ++i) sums[0] += vector_steps::wide_product(x[i], y[i]);
   return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
@@ -78,15 +78,15 @@ int for_each_chunk(std::int64_t rows, std::int64_t vectors, int products, Totals
 }  // namespace
 
 template <Value T>
-int run_step(Backend, const steps::Step<T>& whole, Totals totals) {
+int run_step(Backend, const vector_steps::Step<T>& whole, Totals totals) {
   using V = Native<Backend, T>;
-  const steps::PlainStep<T>& step = whole.plain();
+  const vector_steps::PlainStep<T>& step = whole.plain();
   std::array<V, std::extent_v<decltype(step.coefficients)>> coefficients;
   bool runs = true;
   for (int k = 0; k < std::ssize(coefficients); ++k) {
-    const Complex<double> value = steps::value_of(step.coefficients[k]);
-    runs = runs && steps::allows<T>(step, k, value);
-    coefficients[k] = steps::narrowed<V>(value);
+    const Complex<double> value = vector_steps::value_of(step.coefficients[k]);
+    runs = runs && vector_steps::allows<T>(step, k, value);
+    coefficients[k] = vector_steps::narrowed<V>(value);
   }
 
   const auto on_chunk = [&](std::int64_t first, int count, Sums& sums) {
@@ -114,7 +114,7 @@ int run_step(Backend, const steps::Step<T>& whole, Totals totals) {
 }
 
 template <class V>
-void project_on(Backend, steps::Projection<V> job, Totals totals) {
+void project_on(Backend, vector_steps::Projection<V> job, Totals totals) {
   for_each_chunk(
       job.rows, job.cols, job.cols, totals, [=](std::int64_t first, int count, Sums& sums) {
         for (int j = 0; j < job.cols; ++j) {
@@ -124,15 +124,15 @@ void project_on(Backend, steps::Projection<V> job, Totals totals) {
 }
 
 template <class V>
-void add_columns(Backend, steps::Combination<V> job, Totals totals) {
+void add_columns(Backend, vector_steps::Combination<V> job, Totals totals) {
   const int products = totals.results != nullptr ? 1 : 0;
   const auto on_chunk = [=](std::int64_t first, int count, Sums& sums) {
     const auto term = [&](std::int64_t j) {
-      const V weight = steps::narrowed<V>(job.alpha * Complex<double>(job.weights[j]));
+      const V weight = vector_steps::narrowed<V>(job.alpha * Complex<double>(job.weights[j]));
       return [weight, x = chunk_of(job.basis, first, j)](int i) { return weight * x[i]; };
     };
     const Chunk<V> y = chunk_of(job.y, first);
-    const V beta = steps::narrowed<V>(job.beta);
+    const V beta = vector_steps::narrowed<V>(job.beta);
     if (job.beta != 1) assign(y, count, [=](int i) { return job.beta == 0 ? V(0) : beta * y[i]; });
     std::int64_t j = 0;
     for (; j + 4 <= job.cols; j += 4) {
@@ -145,10 +145,10 @@ void add_columns(Backend, steps::Combination<V> job, Totals totals) {
   for_each_chunk(job.rows, job.cols + 1, products, totals, on_chunk);
 }
 
-#define SPARSA_INSTANTIATE(T)                                                       \
-  template int run_step(Backend, const steps::Step<T>&, Totals);                    \
-  template void project_on(Backend, steps::Projection<Native<Backend, T>>, Totals); \
-  template void add_columns(Backend, steps::Combination<Native<Backend, T>>, Totals);
+#define SPARSA_INSTANTIATE(T)                                                              \
+  template int run_step(Backend, const vector_steps::Step<T>&, Totals);                    \
+  template void project_on(Backend, vector_steps::Projection<Native<Backend, T>>, Totals); \
+  template void add_columns(Backend, vector_steps::Combination<Native<Backend, T>>, Totals);
 SPARSA_FOR_EACH_VALUE(SPARSA_INSTANTIATE)
 
 }  // namespace sparsa::cpu

@@ -11,9 +11,9 @@
 
 namespace sparsa::solvers {
 
-using steps::Coefficient;
-using steps::Scalar;
-using steps::Step;
+using vector_steps::Coefficient;
+using vector_steps::Scalar;
+using vector_steps::Step;
 
 inline bool is_finite(Scalar z) { return std::isfinite(z.real()) && std::isfinite(z.imag()); }
 

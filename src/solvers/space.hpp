@@ -14,10 +14,10 @@ template <Value T>
 inline constexpr double epsilon = std::numeric_limits<Real<T>>::epsilon();
 
 template <Value T>
-class Space : public steps::Engine<T> {
+class Space : public vector_steps::Engine<T> {
  public:
   Space(Device device, const SumOverParts& sum)
-      : steps::Engine<T>(device, sum), square_(1, 1, device) {}
+      : vector_steps::Engine<T>(device, sum), square_(1, 1, device) {}
 
   /// Scales x to a norm of 1, unless that is impossible, and returns the norm that it had, however
   /// large or small. Waits for the device.

@@ -14,11 +14,11 @@
 namespace sparsa::test {
 namespace {
 
-using steps::Coefficient;
-using steps::Engine;
-using steps::Step;
 using testing::ElementsAre;
 using testing::HasSubstr;
+using vector_steps::Coefficient;
+using vector_steps::Engine;
+using vector_steps::Step;
 
 constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 

@@ -11,8 +11,8 @@
 namespace sparsa::gpu {
 namespace {
 
-using steps::Totals;
-using steps::Wide;
+using vector_steps::Totals;
+using vector_steps::Wide;
 
 constexpr int threads = 256;
 constexpr int teams = threads / max_team_size;
@@ -50,7 +50,8 @@ struct Elements {
   __device__ Wide<V> dot(const Elements& y) const {
     Wide<V> sum = 0;
 #pragma unroll
-    for (int k = 0; k < rows_per_thread<V>; ++k) sum += steps::wide_product(values[k], y.values[k]);
+    for (int k = 0; k < rows_per_thread<V>; ++k)
+      sum += vector_steps::wide_product(values[k], y.values[k]);
     return sum;
   }
 };
@@ -127,7 +128,7 @@ __device__ void add_up(const W (&sums)[sums_in_a_block], int first, int count, P
   W sum = 0;
 #pragma unroll 8
   for (int i = FullTeam::rank(); i < part.count; i += FullTeam::size()) {
-    sum += steps::narrowed<W>(partial[team * part.count + i]);
+    sum += vector_steps::narrowed<W>(partial[team * part.count + i]);
   }
   sum = FullTeam::reduce(sum, Plus{});
   if (FullTeam::rank() == 0) reinterpret_cast<Complex<double>*>(totals.results)[first + team] = sum;
@@ -138,18 +139,18 @@ __device__ Part own_part() { return {static_cast<int>(blockIdx.x), static_cast<i
 
 template <Value T>
 __global__ void __launch_bounds__(threads, blocks_on_a_multiprocessor)
-    step_kernel(const steps::PlainStep<T> step, Totals totals) {
+    step_kernel(const vector_steps::PlainStep<T> step, Totals totals) {
   using V = Native<Backend, T>;
-  constexpr int most_terms = steps::Step<T>::most_terms;
+  constexpr int most_terms = vector_steps::Step<T>::most_terms;
   constexpr int coefficient_count = std::extent_v<decltype(step.coefficients)>;
-  static_assert(steps::Step<T>::most_products == sums_in_a_block);
+  static_assert(vector_steps::Step<T>::most_products == sums_in_a_block);
 
   __shared__ V coefficients[coefficient_count];
   bool forbids = false;
   if (const int k = Block::rank(); k < coefficient_count) {
-    const Complex<double> value = steps::value_of(step.coefficients[k]);
-    forbids = !steps::allows<T>(step, k, value);
-    coefficients[k] = steps::narrowed<V>(value);
+    const Complex<double> value = vector_steps::value_of(step.coefficients[k]);
+    forbids = !vector_steps::allows<T>(step, k, value);
+    coefficients[k] = vector_steps::narrowed<V>(value);
   }
   const std::int64_t rows = Block::any(forbids) ? 0 : step.size;
 
@@ -182,7 +183,7 @@ __global__ void __launch_bounds__(threads, blocks_on_a_multiprocessor)
 /// A block takes a few columns. Those that share rows start together, and find x in the cache.
 template <class V>
 __global__ void __launch_bounds__(threads, blocks_on_a_multiprocessor)
-    project_kernel(steps::Projection<V> job, Totals totals) {
+    project_kernel(vector_steps::Projection<V> job, Totals totals) {
   const int groups = ceil_div(job.cols, sums_in_a_block);
   const Part part{own_part().index / groups, own_part().count / groups};
   const int first = own_part().index % groups * sums_in_a_block;
@@ -201,13 +202,14 @@ __global__ void __launch_bounds__(threads, blocks_on_a_multiprocessor)
 
 template <class V>
 __global__ void __launch_bounds__(threads, blocks_on_a_multiprocessor)
-    combine_kernel(steps::Combination<V> job, Totals totals) {
+    combine_kernel(vector_steps::Combination<V> job, Totals totals) {
   constexpr int at_once = 4;
   const auto* const weights = reinterpret_cast<const Complex<double>*>(job.weights);
   Wide<V> sums[sums_in_a_block] = {};
   for_each_tile<V>(own_part(), job.rows, [&](Tile<V> tile) {
     Elements<V> y;
-    y.add(steps::narrowed<V>(job.beta), tile.load(job.y.data, job.y.row_stride, job.beta != 0));
+    y.add(vector_steps::narrowed<V>(job.beta),
+          tile.load(job.y.data, job.y.row_stride, job.beta != 0));
     for (std::int64_t first = 0; first < job.cols; first += at_once) {
       Elements<V> columns[at_once];
 #pragma unroll
@@ -216,7 +218,7 @@ __global__ void __launch_bounds__(threads, blocks_on_a_multiprocessor)
 #pragma unroll
       for (int j = 0; j < at_once; ++j) {
         const Complex<double> weight = first + j < job.cols ? weights[first + j] : 0;
-        y.add(steps::narrowed<V>(job.alpha * weight), columns[j]);
+        y.add(vector_steps::narrowed<V>(job.alpha * weight), columns[j]);
       }
     }
     tile.store(job.y.data, job.y.row_stride, y);
@@ -228,29 +230,29 @@ __global__ void __launch_bounds__(threads, blocks_on_a_multiprocessor)
 }  // namespace
 
 template <Value T>
-int run_step(Backend backend, const steps::Step<T>& step, Totals totals) {
+int run_step(Backend backend, const vector_steps::Step<T>& step, Totals totals) {
   const int parts = part_count<Native<Backend, T>>(backend, step.plain().size, totals);
   launch(backend, step_kernel<T>, {parts, threads}, step.plain(), totals);
   return parts;
 }
 
 template <class V>
-void project_on(Backend backend, steps::Projection<V> job, Totals totals) {
+void project_on(Backend backend, vector_steps::Projection<V> job, Totals totals) {
   const int groups = ceil_div(job.cols, sums_in_a_block);
   const std::int64_t parts = part_count<V>(backend, job.rows, totals, groups);
   launch(backend, project_kernel<V>, {parts * groups, threads}, job, totals);
 }
 
 template <class V>
-void add_columns(Backend backend, steps::Combination<V> job, Totals totals) {
+void add_columns(Backend backend, vector_steps::Combination<V> job, Totals totals) {
   launch(backend, combine_kernel<V>, {part_count<V>(backend, job.rows, totals), threads}, job,
          totals);
 }
 
-#define SPARSA_INSTANTIATE(T)                                                       \
-  template int run_step(Backend, const steps::Step<T>&, Totals);                    \
-  template void project_on(Backend, steps::Projection<Native<Backend, T>>, Totals); \
-  template void add_columns(Backend, steps::Combination<Native<Backend, T>>, Totals);
+#define SPARSA_INSTANTIATE(T)                                                              \
+  template int run_step(Backend, const vector_steps::Step<T>&, Totals);                    \
+  template void project_on(Backend, vector_steps::Projection<Native<Backend, T>>, Totals); \
+  template void add_columns(Backend, vector_steps::Combination<Native<Backend, T>>, Totals);
 SPARSA_FOR_EACH_VALUE(SPARSA_INSTANTIATE)
 
 }  // namespace sparsa::gpu

@@ -1,4 +1,4 @@
-// The passes behind steps::Engine.
+// The passes behind vector_steps::Engine.
 #pragma once
 
 #include "core/backend.hpp"
@@ -8,12 +8,12 @@ namespace sparsa::gpu {
 
 /// Returns the number of parts.
 template <Value T>
-int run_step(Backend backend, const steps::Step<T>& step, steps::Totals totals);
+int run_step(Backend backend, const vector_steps::Step<T>& step, vector_steps::Totals totals);
 
 template <class V>
-void project_on(Backend backend, steps::Projection<V> job, steps::Totals totals);
+void project_on(Backend backend, vector_steps::Projection<V> job, vector_steps::Totals totals);
 
 template <class V>
-void add_columns(Backend backend, steps::Combination<V> job, steps::Totals totals);
+void add_columns(Backend backend, vector_steps::Combination<V> job, vector_steps::Totals totals);
 
 }  // namespace sparsa::gpu
