@@ -100,6 +100,7 @@ target_include_directories(sparsa_fuzzers PRIVATE .)
 
 if(SPARSA_BUILD_CLI)
   add_subdirectory(cli)
+  add_subdirectory(docs)
 endif()
 if(SPARSA_BUILD_PYTHON)
   add_subdirectory(python)
