@@ -53,6 +53,10 @@ void Report::add_shape(std::string label, std::int64_t rows, std::int64_t cols, 
       {{"rows", rows}, {"cols", cols}, {"nnz", nnz}});
 }
 
+void Report::add_type(ValueType type) {
+  add("type", name(type), {{"type", std::string(name(type))}});
+}
+
 void Report::add_output(const std::filesystem::path& path) {
   if (path.empty()) return;
   add("written to", path, {{"output", path.string()}});

@@ -28,6 +28,7 @@ class Report {
   void add(const Record& data);
 
   void add_shape(std::string label, std::int64_t rows, std::int64_t cols, std::int64_t nnz);
+  void add_type(ValueType type);
 
   /// Where the command has written a matrix; nowhere if the path is empty.
   void add_output(const std::filesystem::path& path);

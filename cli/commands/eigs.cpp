@@ -66,7 +66,7 @@ Exit run(const Eigs& job, const Settings& settings) {
   const SolveStatus status = types.call(
       [&]<class T, class I> { return find_pairs(job, file.read<Csr<T, I>>(), placement, report); });
   placement.add_to(report);
-  report.add("type", name(types.value), {{"type", std::string(name(types.value))}});
+  report.add_type(types.value);
   report.add_output(job.output);
   report.print(settings);
   return exit_for(status);

@@ -46,7 +46,7 @@ class Product {
                     types.call([&]<class T, class I> { return read_and_multiply<T, I>(); }));
     if (slabs_ > 1) report.add("slabs", with_commas(slabs_), {{"slabs", slabs_}});
     placement_.add_to(report);
-    report.add("type", name(types.value), {{"type", std::string(name(types.value))}});
+    report.add_type(types.value);
     report.add_output(job_.output);
     return report;
   }

@@ -53,7 +53,7 @@ Exit run(const Solve& job, const Settings& settings) {
     return solve_system(job, matrix, right, placement, report);
   });
   placement.add_to(report);
-  report.add("type", name(types.value), {{"type", std::string(name(types.value))}});
+  report.add_type(types.value);
   report.add_output(job.output);
   report.print(settings);
   return exit_for(status);

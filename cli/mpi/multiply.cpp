@@ -58,7 +58,7 @@ class Product {
                              b_ ? b_->read<mpi::Csr<T, I>>() : mpi::Csr<T, I>());
     }));
     placement_.add_to(report);
-    report.add("type", name(types.value), {{"type", std::string(name(types.value))}});
+    report.add_type(types.value);
     return report;
   }
 

@@ -75,7 +75,7 @@ Exit run(const Solve& job, const Settings& settings, const Ranks& ranks) {
     return solve_system(job, matrix, right, placement, report);
   });
   placement.add_to(report);
-  report.add("type", name(types.value), {{"type", std::string(name(types.value))}});
+  report.add_type(types.value);
   ranks.print(report, settings, job.output);
   return ranks.from_each(ranks.speaks() ? exit_for(status) : Exit()).front();
 }
