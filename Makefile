@@ -54,7 +54,7 @@ endif
 
 test: $(venv)/installed
 	$(need) $(test_packages)
-	$(configure) -B build $(with_tests) $(with_python)
+	$(configure) -B build $(with_tests) $(with_python) -DSPARSA_BUILD_BENCH=OFF
 	cmake --build build
 	$(ctest) build
 
@@ -87,7 +87,7 @@ fuzz: all $(venv)/installed
 	CXX=clang++-22 cmake -S tests/fuzz -B build-fuzz -DSPARSA_LIBRARY="$$PWD/build/src/libsparsa.so"
 	cmake --build build-fuzz
 	$(venv)/bin/python tests/fuzz/seeds.py build-fuzz/corpus
-	cd build-fuzz && printf '%s\n' matrix_market numpy | xargs -P 2 -I % ./fuzz_% corpus/% \
+	cd build-fuzz && printf '%s\n' matrix_market numpy | xargs -P 2 -I % env ./fuzz_% corpus/% \
 	  -max_total_time=$(FUZZ_SECONDS) -max_len=2048 -timeout=60 -print_final_stats=1
 
 bench: $(venv)/installed
