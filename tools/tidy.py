@@ -77,7 +77,7 @@ def language_flags(unit: Unit) -> list[str]:
     toolkit = unit.compiler.resolve().parent.parent
     return [
         *("-xcuda", "--cuda-host-only", f"--cuda-path={toolkit}", "-Wno-unknown-cuda-version"),
-        *("-isystem", f"{toolkit}/include/cccl", "-idirafter", f"{ROOT}/tools/tidy_include"),
+        *("-isystem", f"{toolkit}/include/cccl"),
     ]
 
 
