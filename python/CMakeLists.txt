@@ -30,6 +30,7 @@ nanobind_add_module(sparsa_python STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN spar
   src/bind_products.cpp
   src/bind_solvers.cpp
   src/bind_toolbox.cpp
+  src/dlpack.cpp
   src/matrix.cpp
   src/module.cpp)
 target_link_libraries(sparsa_python PRIVATE sparsa::sparsa OpenMP::OpenMP_CXX)

@@ -36,6 +36,7 @@ from sparsa._create import (
     write,
     zeros,
 )
+from sparsa._diagonals import diags, eye
 from sparsa._matrix import Matrix
 from sparsa._partial_products import masked_product, sampled_product, top_k_product
 from sparsa._products import (
@@ -64,8 +65,6 @@ from sparsa._solvers import (
 )
 from sparsa._toolbox import (
     Assembly,
-    diags,
-    eye,
     hstack,
     kron,
     norm,

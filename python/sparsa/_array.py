@@ -24,6 +24,7 @@ from sparsa._types import (
 )
 
 _DLPACK_CPU = (1, 0)
+_NO_STREAMS = (0,) if _core.default_stream == 1 else (1, 2)  # For CUDA, and for ROCm.
 
 
 class Array:
@@ -81,11 +82,16 @@ class Array:
     def __len__(self) -> int:
         return self._core.shape[0]
 
+    def __getitem__(self, key: Any) -> Array:
+        if not _is_whole(key):
+            raise TypeError("an Array has no subscript but [:]; index numpy.asarray(x) instead")
+        return self
+
     def __setitem__(self, key: Any, values: Dense | Number) -> None:
         """`x[:] = values` overwrites all elements, with a number or an array from any device."""
-        from sparsa._operands import operand
+        from sparsa._libraries import operand
 
-        if key is not ... and not (isinstance(key, slice) and key == slice(None)):
+        if not _is_whole(key):
             raise TypeError("an Array is written whole, as in x[:] = values")
         if is_number(values):
             return self._core.fill(complex(values))
@@ -95,7 +101,7 @@ class Array:
         return None
 
     def _combine(self, alpha: int, other: Dense, beta: int) -> Array:
-        from sparsa._operands import operand
+        from sparsa._libraries import operand
 
         right = operand(other)
         if right.shape != self.shape:
@@ -147,23 +153,41 @@ class Array:
         self,
         *,
         stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
-        **options: Any,
     ) -> Any:
         place = CPU if dl_device == _DLPACK_CPU else self.device
-        if copy is False and place != self.device:
-            raise BufferError(f"an array on {self.device} reaches the CPU only as a copy")
-        core = self._core.copy(place) if copy else self._core.to(place)
-        if stream not in (None, -1, 0, _core.default_stream):
-            self.device.synchronize()
-        return core.export().__dlpack__(dl_device=dl_device, **options)
+        if stream is not None and not (
+            place.is_gpu and stream in range(-1, 2**64) and stream not in _NO_STREAMS
+        ):
+            raise ValueError(f"DLPack has no stream {stream} on {place}")
+        if place != self.device:
+            reason = f"an array on {self.device} reaches the CPU only as a copy"
+        elif not self._core.writable and (max_version is None or max_version[0] < 1):
+            reason = "before DLPack 1.0, a read-only array is exported only as a copy"
+        else:
+            reason = None
+        if reason and copy is False:
+            raise BufferError(reason)
+
+        core = self._core.copy(place) if copy or reason else self._core
+        if stream not in (None, -1, _core.default_stream):
+            place.synchronize()
+        capsule = core.export().__dlpack__(max_version=max_version, dl_device=dl_device)
+        if core is not self._core:
+            _core.mark_as_copied(capsule)
+        return capsule
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (np.array(self), str(self.device))
 
     def __repr__(self) -> str:
         return f"<sparsa.Array of shape {self.shape}, {self.dtype}, on {self.device}>"
+
+
+def _is_whole(key: Any) -> bool:
+    return key is ... or (isinstance(key, slice) and key == slice(None))
 
 
 def is_dense(x: object) -> bool:

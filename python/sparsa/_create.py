@@ -8,9 +8,10 @@ from numpy.typing import DTypeLike
 
 from sparsa import _core, _foreign
 from sparsa._array import Array
-from sparsa._matrix import Matrix, Sparse, compiled, is_sparse
-from sparsa._operands import model, operand
+from sparsa._libraries import model, operand
+from sparsa._matrix import Matrix
 from sparsa._sparse import from_arrays
+from sparsa._stored import Sparse, compiled, is_sparse
 from sparsa._types import (
     CPU,
     INT32,

@@ -6,7 +6,8 @@ from typing import Any
 from numpy.typing import DTypeLike
 
 from sparsa import _core
-from sparsa._operands import Operand, model, torch_device
+from sparsa._libraries import model, torch_device
+from sparsa._operands import Operand
 from sparsa._sparse import from_arrays
 from sparsa._types import INT32, DeviceLike
 

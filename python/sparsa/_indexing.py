@@ -7,18 +7,12 @@ import numpy as np
 
 from sparsa import _core
 from sparsa._array import is_dense
-from sparsa._operands import model, operand
-from sparsa._sparse import call
+from sparsa._libraries import CuPy, PyTorch, model, operand
+from sparsa._operands import NumPy, Operand
+from sparsa._sparse import along_either, call
 from sparsa._types import INT64
 
-Choice = range | np.ndarray[Any, Any]
-
-
-def _on_host(key: Any) -> np.ndarray[Any, Any]:
-    array = operand(key).array
-    if hasattr(array, "cpu"):
-        return np.asarray(array.cpu())
-    return np.asarray(array.get() if hasattr(array, "get") else array)
+Choice = range | Operand
 
 
 def _is_single(key: Any) -> bool:
@@ -37,30 +31,41 @@ def _choice(key: Any, size: int) -> Choice:
     if not is_dense(key):
         raise TypeError(f"an index is an integer, a slice or an array, not {type(key).__name__}")
 
-    chosen = _on_host(key)
-    if chosen.ndim != 1:
+    return _listed(operand(key), size)
+
+
+def _listed(chosen: Operand, size: int) -> Choice:
+    """A list of CuPy's or PyTorch's stays on its device, unless it counts from the end."""
+    if len(chosen.shape) != 1:
         raise IndexError(f"an array of indices has to be a vector, not of shape {chosen.shape}")
+    if not isinstance(chosen, NumPy | CuPy | PyTorch):
+        chosen = NumPy(chosen.on_host())
     if chosen.dtype == bool:
-        if len(chosen) != size:
-            raise IndexError(f"a mask of length {len(chosen)} does not match size {size}")
-        return np.flatnonzero(chosen)
-    if chosen.size == 0:
+        if chosen.shape != (size,):
+            raise IndexError(f"a mask of length {chosen.shape[0]} does not match size {size}")
+        found = chosen.array.nonzero()
+        return operand(found[0] if isinstance(found, tuple) else found[:, 0])
+    if chosen.shape == (0,):
         return range(0)
     if chosen.dtype.kind not in "iu":
         raise TypeError(f"indices have to be integers, not {chosen.dtype}")
-    for extreme in (chosen.min(), chosen.max()):
-        _choice(int(extreme), size)
-    chosen = chosen.astype(INT64)
-    return np.where(chosen < 0, chosen + size, chosen)
+    lowest, highest = int(chosen.array.min()), int(chosen.array.max())
+    for extreme in (lowest, highest):
+        _choice(extreme, size)
+    if lowest >= 0:
+        return chosen
+    indices = chosen.on_host().astype(INT64)
+    return NumPy(np.where(indices < 0, indices + size, indices))
 
 
 def _take(a: _core.Matrix, axis: int, choice: Choice) -> _core.Matrix:
     if isinstance(choice, range):
         if choice.step == 1:
             return _core.slice(a, axis, choice.start, choice.start + len(choice))
-        choice = np.arange(choice.start, choice.stop, choice.step)
-    chosen = operand(choice)
-    return call(lambda a: _core.select(a, axis, chosen.packed(a.index_dtype)), a)
+        choice = NumPy(np.arange(choice.start, choice.stop, choice.step))
+    result = call(lambda a: _core.select(a, axis, choice.packed(a.index_dtype)), a)
+    choice.done()
+    return result
 
 
 def select(a: _core.Matrix, key: Any) -> Any:
@@ -69,7 +74,7 @@ def select(a: _core.Matrix, key: Any) -> Any:
     if len(keys) != 2:
         raise IndexError(f"a matrix takes two indices, not {len(keys)}")
     if all(is_dense(key) and not _is_single(key) for key in keys):
-        rows, cols = map(_on_host, keys)
+        rows, cols = (operand(key).on_host() for key in keys)
         if rows.shape[1:] != (1,) or cols.shape[:-1] not in ((), (1,)):
             raise IndexError("two arrays select a submatrix as A[numpy.ix_(rows, cols)]")
         keys = rows.ravel(), cols.ravel()
@@ -80,8 +85,8 @@ def select(a: _core.Matrix, key: Any) -> Any:
         for axis, choice in enumerate(choices)
         if not (isinstance(choice, range) and choice == range(a.shape[axis]))
     ]
-    for axis in narrowed or [0]:
-        a = _take(a, axis, choices[axis])
+    for axis in (narrowed[::-1] if a.format == "csc" else narrowed) or [0]:
+        a = along_either(_take, a, axis, choices[axis])
     if all(map(_is_single, keys)):
         return model(None).give(_core.diagonal(a, 0))[0]
     return a

@@ -3,9 +3,10 @@
 import math
 
 from sparsa import _core
-from sparsa._matrix import Matrix, Sparse, all_compiled, compiled
-from sparsa._operands import operand
+from sparsa._libraries import operand
+from sparsa._matrix import Matrix
 from sparsa._sparse import blank, call
+from sparsa._stored import Sparse, all_compiled, compiled
 from sparsa._types import Dense, as_int, promote
 
 

@@ -6,10 +6,12 @@ from typing import Any
 
 from sparsa import _core
 from sparsa._core import Device
-from sparsa._matrix import Matrix, Sparse, all_compiled, compiled, is_sparse
-from sparsa._operands import operand
-from sparsa._sparse import call, scaled, times_dense, typed
+from sparsa._libraries import operand
+from sparsa._matrix import Matrix
+from sparsa._sparse import call, scaled, typed
+from sparsa._stored import Sparse, all_compiled, compiled, is_sparse
 from sparsa._types import Dense, DeviceLike, DType, Number, as_device, promote, promote_by
+from sparsa._with_dense import times_dense
 
 
 def matmul(

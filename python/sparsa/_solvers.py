@@ -10,9 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparsa import _core
-from sparsa._matrix import Matrix, Sparse, compiled, is_sparse
-from sparsa._operands import Operand, as_dtype, model, operand, output, vector
+from sparsa._libraries import as_dtype, model, operand, output, vector
+from sparsa._matrix import Matrix
+from sparsa._operands import Operand
 from sparsa._sparse import call, typed
+from sparsa._stored import Sparse, compiled, is_sparse
 from sparsa._types import Dense, DType, Number, as_int, as_scalar, promote, promote_by
 
 Operator: TypeAlias = Any
@@ -52,6 +54,9 @@ class Solution:
             (self.x, 0 if self.converged else max(self.iterations, 1) if unfinished else -1)
         )
 
+    def __getitem__(self, position: int) -> Any:
+        return tuple(self)[position]
+
 
 @dataclass(frozen=True)
 class Eigenpairs:
@@ -72,6 +77,9 @@ class Eigenpairs:
         if not self.converged:
             warnings.warn(f"eigsh has not converged: {self.status}", RuntimeWarning, stacklevel=2)
         return iter((self.values, self.vectors))
+
+    def __getitem__(self, position: int) -> Any:
+        return tuple(self)[position]
 
 
 def _applying(function: Any, like: Operand) -> Callable[[_core.Array, _core.Array], None]:
@@ -107,6 +115,12 @@ def _reporting(callback: Callback | None) -> Callable[[int, float], bool] | None
     return lambda iterations, residual: (
         callback(SolveProgress(iterations, residual)) not in (False,)
     )
+
+
+def _column(x: Dense, name: str) -> Operand:
+    """SciPy's solvers also take a matrix of one column."""
+    is_column = getattr(x, "shape", ())[1:] == (1,) and hasattr(x, "reshape")
+    return vector(x.reshape(-1) if is_column else x, name)
 
 
 def _types_of(*operands: Any) -> Iterator[DType]:
@@ -145,9 +159,9 @@ class Method:
         single precision. `maxiter` counts products, across the restarts of GMRES.
         """
         a = Matrix(compiled(a)) if is_sparse(a) else a
-        rhs = vector(b, "b")
+        rhs = _column(b, "b")
         size = a.shape[1] if hasattr(a, "shape") else rhs.shape[0]
-        start = None if x0 is None else vector(x0, "x0")
+        start = None if x0 is None else _column(x0, "x0")
         dtype = promote(*_types_of(a, rhs, start, M))
         elements = rhs.view(dtype)
         device = a.device if isinstance(a, Matrix) else elements.device

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-import numpy as np
 from numpy.typing import DTypeLike
 
 from sparsa import _core
-from sparsa._array import Array
-from sparsa._operands import Operand, Shape, output, vector
+from sparsa._libraries import vector
+from sparsa._operands import Operand, Shape
 from sparsa._types import (
     INT32,
     INT64,
@@ -67,83 +66,20 @@ def call(
     return function(*[typed(a, common, INT64) for a in matrices])
 
 
-def times_dense(
-    a: _core.Matrix,
-    x: Operand,
-    out: Dense | None = None,
-    alpha: complex = 1 + 0j,
-    beta: complex = 0j,
-    dtype: DType | None = None,
-    from_left: bool = False,
-) -> Dense:
-    """alpha * a @ x + beta * out, or with x @ a."""
-    shape = x.shape
-    rows, cols = a.shape
-    if not 0 < len(shape) < 3 or (shape[-1] != rows if from_left else shape[0] != cols):
-        left, right = (shape, a.shape) if from_left else (a.shape, shape)
-        raise ValueError(f"cannot multiply shape {left} by shape {right}")
-    shape = shape[:-1] + (cols,) if from_left else (rows,) + shape[1:]
-    if dtype is not None or x.dtype is not a.dtype:
-        dtype = promote(a.dtype if dtype is None else dtype, x.dtype)
-        a = typed(a, dtype)
-    else:
-        dtype = x.dtype
-
-    factor = x.view(dtype)
-    y = x.empty(shape, dtype, factor.by_columns) if out is None else output(out, shape, dtype)
-    target = y.output()
-    if from_left:
-        a, factor, target = a.transpose(), factor.transpose(), target.transpose()
-    _core.multiply(alpha, a, factor, beta, target)
-    x.done()
-    result = y.done()
-    return result if out is None else out
+def entrywise(function: Callable[..., _core.Matrix], *matrices: _core.Matrix) -> _core.Matrix:
+    """As `call`, for what commutes with transposing. CSC stays CSC, without a conversion."""
+    if all(a.format == "csc" and a.shape == matrices[0].shape for a in matrices):
+        return call(function, *(a.transpose() for a in matrices)).transpose()
+    return call(function, *matrices)
 
 
-def times_plain_vector(a: _core.Matrix, x: object) -> Dense | None:
-    """a @ x if x is a vector of NumPy or sparsa that fits as it is.
-
-    Loops make this call, and on a GPU it is often short enough for the general steps to show.
-    """
-    rows, cols = a.shape
-    if type(x) is Array:
-        elements = x._core
-        if elements.shape == (cols,) and (dtype := elements.dtype) is a.dtype:
-            y = _core.empty((rows,), dtype, elements.device, False)
-            _core.multiply(1 + 0j, a, elements, 0j, y)
-            return Array(y)
-    elif type(x) is np.ndarray and x.shape == (cols,) and x.dtype is a.dtype:
-        result = np.empty(rows, x.dtype)
-        if (factor := _core.view(x)) and (target := _core.writable_view(result)):
-            _core.multiply(1 + 0j, a, factor, 0j, target)
-            return result
-    return None
-
-
-def plus_dense(alpha: int, a: _core.Matrix, beta: int, x: Operand) -> Dense:
-    if x.shape != a.shape:
-        raise ValueError(f"cannot add shapes {a.shape} and {x.shape}")
-    a = typed(a, promote(a.dtype, x.dtype))
-    result = x.empty(x.shape, a.dtype)
-    _core.add_dense(alpha, a, beta, x.view(a.dtype), result.output())
-    x.done()
-    return result.done()
-
-
-def times_elements(a: _core.Matrix, x: Operand) -> _core.Matrix:
-    rows, cols = a.shape
-    if x.shape not in ((cols,), (1, cols), (rows, 1), (rows, cols)):
-        raise ValueError(f"cannot multiply shapes {a.shape} and {x.shape} element by element")
-    a = typed(a, promote(a.dtype, x.dtype))
-    factors = x.view(a.dtype).to(a.device)
-    if x.shape == (rows, 1) or x.shape == (cols,):
-        result = _core.scale(a, int(len(x.shape) == 1), factors)
-    elif x.shape == (1, cols):
-        result = _core.scale(a, 1, factors.transpose())
-    else:
-        result = call(_core.hadamard, a, _core.from_dense(factors, index_type_for(rows * cols)))
-    x.done()
-    return result
+def along_either(
+    function: Callable[..., _core.Matrix], a: _core.Matrix, axis: int, *rest: object
+) -> _core.Matrix:
+    """`function(a, axis, *rest)`. CSC stays CSC, without a conversion."""
+    if a.format == "csc":
+        return function(a.transpose(), 1 - axis, *rest).transpose()
+    return function(a, axis, *rest)
 
 
 def index_vector(indices: Dense, name: str) -> Operand:

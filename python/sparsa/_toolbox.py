@@ -8,75 +8,64 @@ from numpy.typing import DTypeLike
 
 from sparsa import _core
 from sparsa._create import asarray, from_coo, zeros
-from sparsa._matrix import Matrix, Sparse, all_compiled, compiled, is_sparse
-from sparsa._operands import model, operand, vector
+from sparsa._libraries import model, operand, vector
+from sparsa._matrix import Matrix
 from sparsa._products import PlanSizes, check_sparse_output
-from sparsa._sparse import along, call, index_vector, typed
+from sparsa._sparse import along, call, entrywise, index_vector, typed
+from sparsa._stored import Sparse, all_compiled, compiled, is_sparse
 from sparsa._types import (
     INT32,
     INT64,
     Dense,
     DeviceLike,
-    as_device,
     as_int,
-    index_type_for,
-    promote,
-    value_type,
 )
 
 
-def eye(n: int, dtype: DTypeLike = float, device: DeviceLike = "auto") -> Matrix:
-    """The identity matrix."""
-    n = as_int(n, "n")
-    return Matrix(_core.identity(n, value_type(dtype), index_type_for(n), as_device(device)))
-
-
-def diags(values: Dense, offset: int = 0, device: DeviceLike = "auto") -> Matrix:
-    """The smallest square matrix that has the vector `values` at (i, i + offset)."""
-    source = vector(values, "values")
-    offset = as_int(offset, "offset", 63)
-    elements = source.view(promote(source.dtype)).to(as_device(device))
-    result = _core.diagonal_matrix(elements, offset, index_type_for(source.shape[0] + abs(offset)))
-    source.done()
-    return Matrix(result)
-
-
-def kron(a: Sparse, b: Sparse) -> Matrix:
+def kron(a: Sparse, b: Sparse, format: str | None = None) -> Matrix:
     """The Kronecker product."""
-    return Matrix(call(_core.kron, *all_compiled(a, b)))
+    return Matrix(call(_core.kron, *all_compiled(a, b))).asformat(format)
 
 
 def _stack(matrices: Iterable[Sparse], axis: int) -> Matrix:
     if not (parts := all_compiled(*matrices)):
         raise ValueError("there is no matrix to stack")
+    if all(a.format == "csc" and a.shape[1 - axis] == parts[0].shape[1 - axis] for a in parts):
+        return _stack([Matrix(a.transpose()) for a in parts], 1 - axis).T
     return Matrix(call(lambda *parts: _core.stack(parts, axis), *parts))
 
 
-def vstack(matrices: Iterable[Sparse]) -> Matrix:
+def vstack(matrices: Iterable[Sparse], format: str | None = None) -> Matrix:
     """One below the other."""
-    return _stack(matrices, 0)
+    return _stack(matrices, 0).asformat(format)
 
 
-def hstack(matrices: Iterable[Sparse]) -> Matrix:
+def hstack(matrices: Iterable[Sparse], format: str | None = None) -> Matrix:
     """Side by side."""
-    return _stack(matrices, 1)
+    return _stack(matrices, 1).asformat(format)
 
 
-def tril(a: Sparse, k: int = 0) -> Matrix:
+def _band(a: _core.Matrix, lowest: int, highest: int) -> Matrix:
+    if a.format == "csc":
+        return _band(a.transpose(), -highest, -lowest).T
+    return Matrix(_core.band(a, lowest, highest))
+
+
+def tril(a: Sparse, k: int = 0, format: str | None = None) -> Matrix:
     """The entries (i, j) with j - i <= k."""
     matrix = compiled(a)
-    return Matrix(_core.band(matrix, -matrix.shape[0], as_int(k, "k")))
+    return _band(matrix, -matrix.shape[0], as_int(k, "k")).asformat(format)
 
 
-def triu(a: Sparse, k: int = 0) -> Matrix:
+def triu(a: Sparse, k: int = 0, format: str | None = None) -> Matrix:
     """The entries (i, j) with j - i >= k."""
     matrix = compiled(a)
-    return Matrix(_core.band(matrix, as_int(k, "k"), matrix.shape[1]))
+    return _band(matrix, as_int(k, "k"), matrix.shape[1]).asformat(format)
 
 
 def prune(a: Sparse, threshold: float = 0) -> Matrix:
     """Without the entries whose magnitude is at most `threshold`: by default, stored zeros."""
-    return Matrix(_core.prune(compiled(a), float(threshold)))
+    return Matrix(entrywise(lambda a: _core.prune(a, float(threshold)), compiled(a)))
 
 
 def permute(a: Sparse, rows: Dense, cols: Dense | None = None) -> Matrix:

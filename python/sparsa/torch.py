@@ -11,13 +11,15 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.autograd.forward_ad import unpack_dual
 
 from sparsa import _core
 from sparsa._create import from_coo, from_torch
+from sparsa._libraries import PyTorch, as_dtype, torch_device, torch_type
 from sparsa._matrix import Matrix
-from sparsa._operands import PyTorch, as_dtype, torch_device, torch_type
-from sparsa._sparse import blank, times_dense
+from sparsa._sparse import blank
 from sparsa._types import DType, promote
+from sparsa._with_dense import times_dense, times_plain
 
 __all__ = ["matmul"]
 
@@ -40,13 +42,27 @@ def matmul(a: Matrix | Tensor, x: Tensor, values: Tensor | None = None) -> Tenso
     if not isinstance(a, Matrix):
         raise TypeError(f"expected a sparsa.Matrix or a sparse tensor, not {type(a).__name__}")
 
-    dtype = promote(a.dtype if values is None else as_dtype(values.dtype), as_dtype(x.dtype))
-    x = x.to(torch_type(dtype))
     if values is None:
-        return _constant_product(a._core, x)
+        return constant_product(a._core, x)
     if values.shape != (a.nnz,):
         raise ValueError(f"expected {a.nnz} values, not shape {tuple(values.shape)}")
-    return _product(_Pattern.of(a, dtype), False, values.to(x.dtype), x)
+    dtype = promote(as_dtype(values.dtype), as_dtype(x.dtype))
+    return _product(_Pattern.of(a, dtype), False, _as(values, dtype), _as(x, dtype))
+
+
+def _as(x: Tensor, dtype: DType) -> Tensor:
+    wanted = torch_type(dtype)
+    return x if x.dtype is wanted else x.to(wanted)
+
+
+def _is_recorded(x: Tensor) -> bool:
+    """Autograd's bookkeeping takes as long as a small product, so other calls go around it."""
+    return (x.requires_grad and torch.is_grad_enabled()) or unpack_dual(x).tangent is not None
+
+
+def _times(a: _core.Matrix, x: Tensor) -> Tensor:
+    y = times_plain(a, x)
+    return times_dense(a, PyTorch(x)) if y is None else y
 
 
 def _taken_apart(a: Tensor) -> tuple[Matrix, Tensor]:
@@ -85,7 +101,7 @@ class _Pattern:
     def multiply(self, values: Tensor, x: Tensor, transposed: bool) -> Tensor:
         source = PyTorch(values)
         a = self.matrix.with_values(source.packed(source.dtype).to(self.matrix.device))
-        y = times_dense(a.transpose() if transposed else a, PyTorch(x))
+        y = _times(a.transpose() if transposed else a, x)
         source.done()
         return y
 
@@ -122,12 +138,14 @@ def _sampled(csr: _core.Matrix, u: Tensor, w: Tensor) -> Tensor:
 # Gradients are made contiguous because that of a sum arrives with strides of zero.
 
 
-def _constant_product(a: _core.Matrix, x: Tensor) -> Tensor:
-    return _ConstantProduct.apply(a, x) if torch.is_grad_enabled() else times_dense(a, PyTorch(x))
+def constant_product(a: _core.Matrix, x: Tensor) -> Tensor:
+    if not _is_recorded(x):
+        return _times(a, x)
+    return _ConstantProduct.apply(a, _as(x, promote(a.dtype, as_dtype(x.dtype))))
 
 
 def _product(pattern: _Pattern, transposed: bool, values: Tensor, x: Tensor) -> Tensor:
-    if torch.is_grad_enabled():
+    if _is_recorded(values) or _is_recorded(x):
         return _Product.apply(pattern, transposed, values, x)
     return pattern.multiply(values, x, transposed)
 
@@ -140,12 +158,12 @@ class _ConstantProduct(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, a: _core.Matrix, x: Tensor) -> Tensor:
         context.a = a
-        return times_dense(a, PyTorch(x))
+        return _times(a, x)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[None, Tensor]:
         adjoint = context.a.transpose().conjugate()
-        return None, _constant_product(adjoint, gradient.contiguous())
+        return None, constant_product(adjoint, gradient.contiguous())
 
 
 class _Product(torch.autograd.Function):

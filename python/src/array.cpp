@@ -31,6 +31,11 @@ void refuse_type(Type found, const char* wanted) {
   throw WrongType(std::string("expected ") + wanted + ", not " + name(found));
 }
 
+void check_dimensions(std::size_t count) {
+  if (count == 1 || count == 2) return;
+  throw InvalidArgument("expected an array of one or two dimensions, not " + std::to_string(count));
+}
+
 Array Array::vector(const void* data, Type type, std::int64_t size, Device device,
                     detail::Keeper owner) {
   return {const_cast<void*>(data), type, size, 1, 1, 1, true, false, device, std::move(owner)};
@@ -113,6 +118,11 @@ Array Array::cast(Type other) const {
 
 Array Array::real_map(detail::ValueMap map) const {
   return with_value(type, [&]<class T> { return mapped<Real<T>, T>(map, *this); });
+}
+
+Array Array::reciprocal() const {
+  return with_value(type,
+                    [&]<class T> { return mapped<T, T>(detail::ValueMap::reciprocal, *this); });
 }
 
 Array Array::scaled(Number factor, bool conjugate) const {

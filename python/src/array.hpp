@@ -13,6 +13,9 @@
 
 namespace sparsa::python {
 
+/// An Array has one or two.
+void check_dimensions(std::size_t count);
+
 /// Copies share the elements, and keep them alive. A vector is one column.
 struct Array {
   void* data = nullptr;
@@ -64,6 +67,7 @@ struct Array {
   /// A copy with other values, or other indices. A real type takes the real part.
   Array cast(Type other) const;
   Array real_map(detail::ValueMap map) const;
+  Array reciprocal() const;
   /// A copy of `factor` times these elements, conjugated if asked.
   Array scaled(Number factor, bool conjugate) const;
   /// Copies the elements of `source`, wherever they are, to these.

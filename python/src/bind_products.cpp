@@ -1,5 +1,6 @@
 // Products and sums, and plans for products.
 
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 
 #include <functional>
@@ -23,6 +24,22 @@ void multiply(Number alpha, const Matrix& a, const Array& x, Number beta, const 
                        target.output<T>());
     });
   });
+}
+
+bool fits(const Matrix& a, const Array& x) { return x.type == a.values.type && x.rows == a.cols; }
+
+/// a * x, or nothing if `x` does not fit as it is.
+std::optional<Array> times(const Matrix& a, const Array& x) {
+  if (!fits(a, x)) return std::nullopt;
+  Array y = Array::uninitialized(a.rows, x.cols, x.is_vector, x.type, x.device, x.layout());
+  multiply(1, a, x, 0, y);
+  return y;
+}
+
+/// That of a * x, or None unless `x` fits as it is and the result is to be stored by rows.
+nb::object product_shape(const Matrix& a, const Array& x) {
+  if (!fits(a, x) || (x.cols != 1 && x.col_stride != 1)) return nb::none();
+  return x.is_vector ? nb::make_tuple(a.rows) : nb::make_tuple(a.rows, x.cols);
 }
 
 /// Calls a lambda `[&]<class Result>(auto a, auto b) {...}` with the operands of a product.
@@ -104,6 +121,8 @@ AnyPlan plan(const Matrix& a, const Matrix& b, bool galerkin) {
 
 void bind_products(nb::module_& module) {
   module.def("multiply", multiply, WithoutGil());
+  module.def("times", times, WithoutGil());
+  module.def("product_shape", product_shape);
   module.def("product", product, nb::arg("a"), nb::arg("b"), nb::arg("alpha") = Number(1),
              WithoutGil());
   module.def("product_on", product_on, WithoutGil());

@@ -2,6 +2,7 @@
 // around it promotes types and knows the array libraries.
 
 #include "binding.hpp"
+#include "dlpack.hpp"
 
 namespace sparsa::python {
 namespace {
@@ -40,6 +41,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_errors(module);
   bind_devices(module);
   bind_arrays(module);
+  bind_dlpack(module);
   bind_formats(module);
   bind_products(module);
   bind_files(module);

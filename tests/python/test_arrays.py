@@ -1,5 +1,6 @@
 """sparsa's own dense arrays, and DLPack."""
 
+import ctypes
 import gc
 import pickle
 import weakref
@@ -130,3 +131,73 @@ def test_any_library_that_speaks_dlpack(device):
     assert y.device == device
     assert_same(y, a @ elements((4,)))
     assert x.streams in ([[1], [0]] if device.is_gpu else [[None]])
+
+
+class Versioned(OnlyDlpack):
+    major = 1
+
+    def __dlpack__(self, **options):
+        capsule = self.array.__dlpack__(**options)
+        head_of(capsule).major = self.major
+        return capsule
+
+
+class Head(ctypes.Structure):
+    """Of a DLManagedTensorVersioned."""
+
+    _fields_ = [
+        *((name, ctypes.c_uint32) for name in ("major", "minor")),
+        *((name, ctypes.c_uint64) for name in ("context", "deleter", "flags", "data")),
+    ]
+
+
+def head_of(capsule):
+    signature = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    pointer = signature(("PyCapsule_GetPointer", ctypes.pythonapi))
+    return Head.from_address(pointer(capsule, b"dltensor_versioned"))
+
+
+@pytest.mark.parametrize("dtype", ["float64", "int8"])
+def test_read_only_arrays_come_in_through_dlpack_1(dtype):
+    A, a = pair((5, 4), "cpu")
+    x = Versioned(elements((4,), dtype))
+    x.array.flags.writeable = False
+    assert_same(A @ x, a @ x.array)
+    x.major = 2
+    with pytest.raises(BufferError, match="version"):
+        A @ x
+
+
+def test_a_capsule_says_what_it_is(device):
+    read_only, copied = 1, 2
+    x = sparsa.zeros(3, device=device)
+    locked = sparsa.prepare(sparsa.eye(3, device=device)).data
+    for array, options, flags in [
+        (x, {}, 0),
+        (x, {"copy": True}, copied),
+        (x, {"dl_device": (1, 0)}, copied * device.is_gpu),
+        (sparsa.asarray(locked), {}, read_only),
+    ]:
+        capsule = array.__dlpack__(max_version=(1, 0), **options)
+        assert head_of(capsule).flags == flags
+    capsule = sparsa.asarray(np.ones(0), device).__dlpack__(max_version=(1, 0))
+    assert head_of(capsule).data == 0
+
+
+def test_an_old_consumer_cannot_write_to_a_read_only_array():
+    x = np.ones(3)
+    x.flags.writeable = False
+    copy = np.from_dlpack(OnlyDlpack(sparsa.asarray(x)))
+    assert_same(copy, x)
+    assert not np.shares_memory(copy, x)
+    with pytest.raises(BufferError, match="read-only"):
+        sparsa.asarray(x).__dlpack__(copy=False)
+
+
+def test_requests_that_dlpack_forbids(device):
+    x = sparsa.zeros(3, device=device)
+    for options in ({"stream": -2}, {"stream": 5, "dl_device": (1, 0)}):
+        with pytest.raises(ValueError, match="no stream"):
+            x.__dlpack__(**options)
+    with pytest.raises(BufferError, match="dl_device"):
+        x.__dlpack__(dl_device=(7, 0))

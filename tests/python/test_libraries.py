@@ -36,6 +36,10 @@ def test_other_calls(library):
     assert_same(library.numpy(A + X), a + x)
     assert_same(A * X[0], a * x[0])
     assert_same(A[library.array(np.array([4, -1]))], a[[4, -1]])
+    assert_same(A[:, library.array(np.array([4, 0]))], a[:, [4, 0]])
+    assert_same(A[library.array(x[0] > 0)], a[x[0] > 0])
+    with pytest.raises(IndexError, match="index 6"):
+        A[library.array(np.array([6]))]
     assert sparsa.from_dense(X).device == library.device
     row, col = a.nonzero()
     assert_same(sparsa.from_coo(*map(library.array, (a[row, col], row, col)), (6, 6)), a)
@@ -61,6 +65,12 @@ def test_memory_is_shared_and_outlives_its_owner(library):
     other = library.array(np.zeros((1000, 64)))
     assert library.address(other) != address
     assert_same(library.numpy(view), elements((1000, 64)))
+
+
+def test_the_pattern_can_be_viewed(library):
+    A, a = pair((6, 5), library.device)
+    indices = sparsa.Array(A._core.inner)
+    assert np.array_equal(library.numpy(library.from_dlpack(indices)), a.nonzero()[1])
 
 
 def test_strides_and_outputs(mutable):

@@ -163,7 +163,8 @@ def test_special_values_survive(device):
 def test_values_are_writable_and_the_pattern_is_not(device):
     A, a = pair((5, 4), device, "complex128")
     view = A.H
-    A.data *= 2
+    A.data *= 4
+    A.data[:] /= 2
     assert_same(view, 2 * a.T.conj())
     A.data = np.ones(A.nnz)
     assert_same(A.real, (a != 0) * 1.0)
@@ -198,6 +199,56 @@ def test_as_scipy_linear_operator(device):
     np.testing.assert_allclose(laplacian(5) @ x, 1)
 
 
+@given(st.data())
+def test_habits_from_scipy(device, data):
+    A, a = data.draw(matrices(device))
+    assert (A.size, A.count_nonzero()) == (A.nnz, np.count_nonzero(a))
+    assert_same(np.array(A.nonzero(), int), np.array(a.nonzero()))
+    assert_same(A.todense(order="F"), a)
+    assert A.toarray("F").flags.f_contiguous
+    assert A.has_sorted_indices == (A.format != "coo")
+    assert A.astype(A.dtype, copy=False) is A
+    for format in ("csr", "csc", "coo", "bsr"):
+        B = A.asformat(format)
+        assert (B.format, B.asformat(format) is B) == (format, True)
+        C = getattr(B, "to" + format)(copy=True)
+        C *= 0
+        assert_same(B, a)
+    assert_same(np.sum(A), a.sum())
+    assert_same(A.sum(0, "complex128"), a.sum(0, "complex128"))
+    if a.size:
+        out = np.empty(a.shape[0], a.dtype)
+        assert np.mean(A, 1, out=out) is out
+        np.testing.assert_allclose(out, a.mean(1), rtol=1e-6)
+
+
+@given(st.data(), st.integers(1, 5))
+def test_powers_and_quotients(device, data, exponent):
+    A, a = data.draw(matrices(device))
+    assert_same(A**exponent, np.prod([a] * exponent, 0))
+    rows, cols = a.shape
+    for shape in [(cols,), (1, cols), (rows, 1), (rows, cols)]:
+        x = 2 ** elements(shape, "float32")
+        assert_same(A / x, a / x)
+
+
+def test_csc_is_not_converted(device):
+    A, a = pair((6, 6), device, "complex128")
+    B, b, x = A.H, a.T.conj(), elements((6,))
+    for found, expected in [
+        (B - A.T, b - a.T),
+        (B * A.T, b * a.T),
+        (B @ A.T, b @ a.T),
+        (B * x, b * x),
+        (B[1:, [4, 0]], b[1:, [4, 0]]),
+        (sparsa.triu(B, 1), np.triu(b, 1)),
+        (sparsa.prune(B, 2), b * (abs(b) > 2)),
+        (sparsa.hstack([B, A.T]), np.hstack([b, a.T])),
+    ]:
+        assert found.format == "csc"
+        assert_same(found, expected)
+
+
 def test_repr():
     A = sparsa.from_scipy(laplacian(20), "cpu")
     assert repr(A) == (
@@ -220,6 +271,14 @@ def test_repr():
         (lambda: sparsa.from_coo([], [], [], (2**70, 2)), ValueError, "too large"),
         (lambda: sparsa.eye(4).tobsr((3, 3)), ValueError, "3 x 3"),
         (lambda: sparsa.eye(4).tobsr((0, 1)), ValueError, "0 x 1"),
+        (lambda: sparsa.eye(2).asformat("lil"), ValueError, "not 'lil'"),
+        (lambda: sparsa.eye(2) == sparsa.eye(2), TypeError, "count_nonzero"),
+        (lambda: sparsa.eye(2) != 0, TypeError, "count_nonzero"),
+        (lambda: sparsa.eye(2) ** 0.5, ValueError, "whole positive"),
+        (lambda: sparsa.eye(2).__setitem__((0, 1), 1), TypeError, "A.data"),
+        (lambda: sparsa.eye(2).eliminate_zeros(), AttributeError, "sparsa.prune"),
+        (lambda: sparsa.eye(2).absent, AttributeError, "no attribute 'absent'"),
+        (lambda: sparsa.eye(2).row, AttributeError, "csr format has no row"),
         (lambda: sparsa.Matrix(sp.eye_array(2)), TypeError, "from_scipy"),
     ],
 )

@@ -145,3 +145,10 @@ def test_vector_steps(device):
 def test_refusals(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_habits_from_scipy(device):
+    a = laplacian(4)
+    A = sparsa.from_scipy(a, device)
+    np.testing.assert_allclose(a @ sparsa.cg(A, np.ones((16, 1)))[0], np.ones(16), atol=1e-6)
+    np.testing.assert_allclose(sparsa.eigsh(A, 1)[0], np.linalg.eigvalsh(a.toarray())[-1:])

@@ -72,9 +72,22 @@ def test_composition(device, data, size, k):
     assert_same(sparsa.kron(A, B), np.kron(a, b))
     assert_same(sparsa.vstack([A, B, sp.csr_array(a)]), np.vstack([a, b, a]))
     assert_same(sparsa.hstack([A.T, B.T]), np.hstack([a.T, b.T]))
-    assert_same(sparsa.eye(size, a.dtype, device), np.eye(size, dtype=a.dtype))
+    assert_same(sparsa.eye(size, dtype=a.dtype, device=device), np.eye(size, dtype=a.dtype))
     x = data.draw(arrays((size,)))
-    assert_same(sparsa.diags(x, k, device), np.diag(x, k))
+    assert_same(sparsa.diags(x, k, device=device), np.diag(x, k))
+
+
+@given(sizes, sizes, st.lists(offsets, min_size=1, max_size=5, unique=True))
+def test_diagonals(device, rows, cols, places):
+    assert_same(sparsa.eye(rows, cols, places[0], device=device), np.eye(rows, cols, places[0]))
+    expected, diagonals = np.zeros((rows, cols)), []
+    for k in places:
+        i, j = np.eye(rows, cols, k).nonzero()
+        diagonals.append([k + 0.5, elements(i.shape), elements((50,))][k % 3])
+        expected[i, j] = np.resize(diagonals[-1], len(i))
+    A = sparsa.diags(diagonals, places, (rows, cols), "csc", device=device)
+    assert (A.format, A.device) == ("csc", device)
+    assert_same(A, expected)
 
 
 def test_assembly(device):
@@ -103,6 +116,9 @@ def test_assembly(device):
         (lambda A: sparsa.permute(A, [0, 0, 1], [0, 1]), ValueError, "permutation"),
         (lambda A: sparsa.permute(A, [0, 1, 2**32 + 2], [0, 1]), ValueError, "4294967298"),
         (lambda A: sparsa.vstack([A, A.T]), ValueError, "2 x 3"),
+        (lambda A: sparsa.diags([1, 2], [0, 0], (3, 3)), ValueError, "different offsets"),
+        (lambda A: sparsa.diags([1, 2], 0, (3, 3)), ValueError, "3 elements, not 2"),
+        (lambda A: sparsa.eye(2, -1), ValueError, "negative"),
         (lambda A: sparsa.vstack([]), ValueError, "no matrix"),
         (lambda A: sparsa.kron(A, np.eye(2)), TypeError, "sparse matrix, not ndarray"),
     ],
