@@ -72,7 +72,12 @@ fi
 in_python() {
   PYTHONPATH=$build/python "${PYTHON:-python3}" "$(dirname "$0")/python/$1" "${@:2}" || status=1
 }
-in_python toolbox.py "$data"/matrices/*.mtx.xz
+in_python sweep.py --device cpu
+if [[ $("$build/sparsa" devices) == *gpu:0* ]] && "${PYTHON:-python3}" -c 'import cupy' 2>/dev/null; then
+  in_python sweep.py --device gpu
+else
+  echo "skipped: the sweep on a GPU needs one, and CuPy" >&2
+fi
 in_python products.py "$suite"/{grid27,beam3,tet1,road,web}.npz
 if "${PYTHON:-python3}" -c 'import torch' 2>/dev/null; then
   in_python gradients.py "$data"/matrices/{pubmed,email-Enron,wave,cnr-2000}.mtx.xz \

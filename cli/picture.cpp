@@ -34,6 +34,8 @@ Picture::Axis::Axis(std::int64_t lines, std::int64_t most_dots)
       dots_a_cell(most_dots / cells) {}
 
 std::int64_t Picture::Axis::cell_of(std::int64_t line) const {
+  std::int64_t scaled = 0;
+  if (!__builtin_mul_overflow(line, cells, &scaled)) return scaled / count;  // Much quicker.
   return static_cast<std::int64_t>(Product{line} * cells / count);
 }
 
@@ -109,6 +111,7 @@ std::string Picture::png() const {
   image.width = width() + 2;
   image.height = height() + 2;
   image.format = PNG_FORMAT_RGB_COLORMAP;
+  image.flags = PNG_IMAGE_FLAG_FAST;
   image.colormap_entries = palette.size();
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
   std::string bytes(size, 0);

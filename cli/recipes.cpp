@@ -65,14 +65,15 @@ struct Grid {
   /// In ascending order.
   template <class Visit>
   void for_each_neighbour(std::int64_t point, Visit visit) const {
-    const std::array at{point % side, point / side % side, point / side / side};
-    for (int step = 0; step < 27; ++step) {
-      const std::array move{step % 3 - 1, step / 3 % 3 - 1, step / 9 - 1};
-      const std::array to{at[0] + move[0], at[1] + move[1], at[2] + move[2]};
-      const bool inside =
-          std::ranges::min(to) >= 0 && to[0] < side && to[1] < side && to[2] < layers;
-      if (inside && (corners || std::ranges::count(move, 0) >= 2)) {
-        visit((to[2] * side + to[1]) * side + to[0]);
+    const std::int64_t x = point % side;
+    const std::int64_t y = point / side % side;
+    const std::int64_t z = point / side / side;
+    for (int dz = z > 0 ? -1 : 0; dz <= (z + 1 < layers ? 1 : 0); ++dz) {
+      for (int dy = y > 0 ? -1 : 0; dy <= (y + 1 < side ? 1 : 0); ++dy) {
+        for (int dx = x > 0 ? -1 : 0; dx <= (x + 1 < side ? 1 : 0); ++dx) {
+          if (corners || dx * dx + dy * dy + dz * dz <= 1)
+            visit(point + (dz * side + dy) * side + dx);
+        }
       }
     }
   }

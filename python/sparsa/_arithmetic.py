@@ -80,9 +80,11 @@ def power(a: _core.Matrix, exponent: Any) -> _core.Matrix:
             f"the exponent has to be a whole positive number, not {exponent!r}; "
             "for other functions of the entries, assign to the data of a copy"
         )
-    result = a
+    if a.format == "coo":
+        a = a.to_csr()
+    result = base = a.plain_values()
     for bit in f"{int(exponent.real):b}"[1:]:
-        result = entrywise(_core.hadamard, result, result)
+        result = result.times(result)
         if bit == "1":
-            result = entrywise(_core.hadamard, result, a)
-    return a.copy(a.device) if result is a else result
+            result = result.times(base)
+    return a.with_values(base.copy(a.device) if result is base else result)

@@ -172,6 +172,8 @@ class Stored:
 
     def count_nonzero(self) -> int:
         """`nnz` without the stored zeros."""
+        if self.format != "coo" and not self.device.is_gpu:
+            return int(np.count_nonzero(self.data))
         return _core.prune(self._core, 0).nnz
 
     def nonzero(self, *, like: Dense | None = None) -> tuple[Dense, Dense]:

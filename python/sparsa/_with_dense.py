@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from sparsa import _core
-from sparsa._libraries import CuPy, PyTorch, library_of_array, output
-from sparsa._operands import Operand
-from sparsa._sparse import along_either, call, typed
-from sparsa._types import Dense, DType, index_type_for, promote
+from sparsa._libraries import CuPy, PyTorch, library_of_array, operand, output
+from sparsa._operands import NumPy, Operand
+from sparsa._sparse import along_either, typed
+from sparsa._types import Dense, DType, promote
 
 
 def times_dense(
@@ -118,14 +118,26 @@ def times_elements(a: _core.Matrix, x: Operand, divide: bool = False) -> _core.M
     if x.shape not in ((cols,), (1, cols), (rows, 1), (rows, cols)):
         raise ValueError(f"cannot combine shapes {a.shape} and {x.shape} element by element")
     a = typed(a, promote(a.dtype, x.dtype))
+    is_line = x.shape != (rows, cols) or 1 in x.shape
+    if not is_line:
+        a = a if a.format in ("csr", "coo") else a.to_csr()
+        x = _at_entries(x, a)
     factors = x.view(a.dtype).to(a.device)
     if divide:
         factors = factors.reciprocal()
-    if x.shape == (rows, 1) or x.shape == (cols,):
-        result = along_either(_core.scale, a, int(len(x.shape) == 1), factors)
-    elif x.shape == (1, cols):
-        result = along_either(_core.scale, a, 1, factors.transpose())
+    if not is_line:
+        result = a.with_values(a.plain_values().times(factors))
+    elif x.shape == (rows, 1):
+        result = along_either(_core.scale, a, 0, factors)
     else:
-        result = call(_core.hadamard, a, _core.from_dense(factors, index_type_for(rows * cols)))
+        result = along_either(_core.scale, a, 1, factors.transpose())
     x.done()
     return result
+
+
+def _at_entries(x: Operand, a: _core.Matrix) -> Operand:
+    """The elements of `x` at those of `a`, in their order, gathered by its own library."""
+    if not isinstance(x, CuPy | PyTorch):
+        x = NumPy(x.on_host())
+    triplets = a if a.format == "coo" else a.to_coo()
+    return operand(x.array[x.give_copy(triplets.outer), x.give_copy(triplets.inner)])

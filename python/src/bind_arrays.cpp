@@ -20,6 +20,13 @@ void combine(Number alpha, const Array& x, Number beta, const Array& y, const Ar
   });
 }
 
+Array times_elements(const Array& x, const Array& y) {
+  Array out = x.alike(x.device);
+  with_value(x.type,
+             [&]<class T> { assign(out.output<T>(), hadamard(x.input<T>(), y.input<T>())); });
+  return out;
+}
+
 Array empty(const std::vector<std::int64_t>& shape, Type type, Device device, bool by_columns) {
   check_dimensions(shape.size());
   return Array::uninitialized(shape[0], shape.size() == 1 ? 1 : shape[1], shape.size() == 1, type,
@@ -56,10 +63,8 @@ void bind_arrays(nb::module_& module) {
       .def(
           "scale",
           [](const Array& a, Number factor) {
-            with_value(a.type, [&]<class T> {
-              a.require_elements(a.type);
-              detail::scale_values(value_of<T>(factor), a.output<T>().data(), a.size(), a.device);
-            });
+            with_value(a.type,
+                       [&]<class T> { assign(a.output<T>(), value_of<T>(factor) * a.input<T>()); });
           },
           WithoutGil())
       .def(
@@ -67,6 +72,7 @@ void bind_arrays(nb::module_& module) {
           WithoutGil())
       .def(
           "conjugate", [](const Array& a) { return a.scaled(1, true); }, WithoutGil())
+      .def("times", times_elements, WithoutGil())
       .def("assign", &Array::assign, WithoutGil())
       .def(
           "fill",

@@ -1,6 +1,8 @@
 """Tests of the Python package, with SciPy and NumPy as the independent answers."""
 
+import importlib
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -27,3 +29,11 @@ def device(request):
     if request.param == "gpu" and sparsa.gpu_count() == 0:
         pytest.skip(sparsa.why_no_gpu())
     return sparsa.Device(request.param)
+
+
+@pytest.fixture(scope="session")
+def sweep():
+    """The benchmark that lists each operation beside SciPy's, and compares their results."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(Path(__file__).parents[2] / "bench" / "python")
+        return importlib.import_module("sweep")

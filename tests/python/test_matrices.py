@@ -232,6 +232,13 @@ def test_powers_and_quotients(device, data, exponent):
         assert_same(A / x, a / x)
 
 
+def test_a_dense_factor_keeps_the_pattern(device):
+    A, a = pair((6, 5), device)
+    x = np.where(a == 0, np.nan, elements((6, 5)))
+    assert (A * x).nnz == A.nnz
+    assert_same(A * x, a * elements((6, 5)))
+
+
 def test_csc_is_not_converted(device):
     A, a = pair((6, 6), device, "complex128")
     B, b, x = A.H, a.T.conj(), elements((6,))

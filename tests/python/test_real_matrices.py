@@ -1,6 +1,5 @@
 """The toolbox and the partial products against SciPy, on each real matrix in SPARSA_DATA."""
 
-import importlib
 import os
 from pathlib import Path
 
@@ -16,17 +15,9 @@ ABSENT = pytest.param(None, marks=pytest.mark.skip(reason=f"{FOLDER} is absent; 
 FILES = [pytest.param(path, id=path.name) for path in sorted(FOLDER.glob("*.mtx.xz"))]
 
 
-@pytest.fixture(scope="module")
-def benchmark_cases():
-    """The benchmark lists each function beside its counterpart in SciPy."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(ROOT / "bench" / "python")
-        return importlib.import_module("toolbox")
-
-
 @pytest.fixture(scope="module", params=FILES or [ABSENT])
-def a(request, benchmark_cases):
-    return benchmark_cases.load(request.param)
+def a(request, sweep):
+    return sweep.operands.load(request.param)
 
 
 def ones_like(a):
@@ -37,9 +28,10 @@ def assert_close(actual, expected, bound):
     assert (abs(actual.to_scipy() - expected) - 1e-12 * bound).max() <= 0
 
 
-def test_the_toolbox(benchmark_cases, a, device):
-    for name, ours, theirs, *_ in benchmark_cases.races(a, device):
-        benchmark_cases.require_close(name, ours(), theirs(), a)
+def test_the_toolbox(sweep, a, device, tmp_path):
+    operands = sweep.operands.Operands(a, device, tmp_path, "SciPy")
+    for group in ("entrywise", "reductions", "selections", "compositions"):
+        assert list(sweep.first_runs(operands, getattr(sweep.operations, group)))
 
 
 def test_parts_of_a_product(a, device):
