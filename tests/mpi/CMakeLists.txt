@@ -53,6 +53,7 @@ if(SPARSA_BUILD_CLI)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
   add_program_test(mpi.program sparsa_cli ../cli/test_mpi.py -k "not gpu")
   add_program_test(mpi.program_on_gpu sparsa_cli ../cli/test_mpi.py -k gpu)
-  set_tests_properties(mpi.program mpi.program_on_gpu PROPERTIES LABELS mpi PROCESSORS 3
+  add_program_test(mpi.manual sparsa_cli ../docs/test_commands.py -k mpirun)
+  set_tests_properties(mpi.program mpi.program_on_gpu mpi.manual PROPERTIES LABELS mpi PROCESSORS 3
                        ENVIRONMENT "${mpi_environment};MPIEXEC=${MPIEXEC_EXECUTABLE}")
 endif()

@@ -1,7 +1,6 @@
-"""The code in the manual. Whole programs are run, and fragments are compiled."""
+"""The C++ in the manual. Whole programs are run, and fragments are compiled."""
 
 import os
-import re
 import shlex
 import subprocess
 from pathlib import Path
@@ -10,22 +9,20 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse as sp
+from manual import ROOT, blocks
 
-ROOT = Path(__file__).resolve().parents[2]
 COMPILE = [*shlex.split(os.environ["SPARSA_COMPILE"]), "-std=c++20", f"-I{ROOT}/include"]
 
 
-def blocks(page):
-    text = page.read_text()
-    for block in re.finditer(r"```cpp\n(.*?)```", text, re.DOTALL):
-        line = text.count("\n", 0, block.start(1)) + 1
-        yield f'#line {line} "{page.name}"\n{block[1]}'
+def code_of(is_wanted):
+    return [f'#line {b.line} "{b.page}"\n{b.code}' for b in blocks("cpp") if is_wanted(b)]
 
 
 def test_fragments_compile():
     # Kernels and MPI need other compilers; examples/ has the same code, and runs it.
-    pages = [page for page in sorted(ROOT.glob("docs/*.md")) if page.name != "mpi.md"]
-    fragments = [code for page in pages for code in blocks(page) if "__global__" not in code]
+    fragments = code_of(
+        lambda b: b.page not in ("README.md", "mpi.md") and "__global__" not in b.code
+    )
     assert fragments
     source = "".join(f"void fragment{k}() {{\n{code}}}\n" for k, code in enumerate(fragments))
     command = [*COMPILE, "-fsyntax-only", "-include", ROOT / "tests/docs/assumed.hpp", "-xc++", "-"]
@@ -33,7 +30,7 @@ def test_fragments_compile():
 
 
 def test_the_program_of_the_readme(tmp_path):
-    (source,) = blocks(ROOT / "README.md")
+    (source,) = code_of(lambda block: block.page == "README.md")
     library = Path(os.environ["SPARSA_LIBRARY"])
     link = ["-xnone", library, f"-Wl,-rpath,{library.parent}", "-o", tmp_path / "program"]
     subprocess.run([*COMPILE, "-xc++", "-", *link], input=source, text=True, check=True)
