@@ -1,39 +1,16 @@
-#include <sparsa/prepared.hpp>
 #include <sparsa/toolbox/rowwise.hpp>
 
 #include "commands/commands.hpp"
 #include "files.hpp"
-#include "iterating.hpp"
 #include "number_types.hpp"
+#include "solve_system.hpp"
 
 namespace sparsa::cli {
 namespace {
 
 template <Value T, Index I>
-SolveStatus solve_system(const Solve& job, const Csr<T, I>& a, const Vector<T>& b,
-                         Placement& placement, Report& report) {
-  Solving solving(
-      job, {a.rows(), a.cols(), !job.method && is_hermitian(a), signs_of(diagonal(a).to_vector())});
-  Vector<T> x;
-  placement.run("solving", iterating_on(a), [&](Device device) {
-    const Csr<T, I> copy = device.is_gpu() ? a.to(device) : Csr<T, I>();
-    const Csr<T, I>& matrix = device.is_gpu() ? copy : a;
-    const Vector<T> right = b.to(device);
-    const auto make_jacobi = [&](int block_size) { return block_jacobi(matrix, block_size); };
-    const auto prepare_and_solve = [&] {
-      const Prepared<T, I> prepared = prepare(matrix);
-      const auto attempt = [&](SolveMethod method, const SolveOptions<T>& options) {
-        x = Vector<T>(a.cols(), device);
-        return solve(method, prepared, right, x, options);
-      };
-      solving.run<T>(device, true, make_jacobi, attempt);
-    };
-    placement.measure([&] { x = {}; }, prepare_and_solve);
-  });
-  save(job.output, x);
-  report.add_shape("matrix", a.rows(), a.cols(), a.nnz());
-  solving.add_to(report);
-  return solving.result().status;
+MatrixTraits traits_of(const Solve& job, const Csr<T, I>& a) {
+  return {a.rows(), a.cols(), !job.method && is_hermitian(a), signs_of(diagonal(a).to_vector())};
 }
 
 }  // namespace
@@ -50,7 +27,7 @@ Exit run(const Solve& job, const Settings& settings) {
   const SolveStatus status = types.call([&]<class T, class I> {
     const auto matrix = a.read<Csr<T, I>>();
     const auto right = b ? b->read<Vector<T>>() : Vector<T>(matrix.rows(), 1);
-    return solve_system(job, matrix, right, placement, report);
+    return solve_system(job, traits_of(job, matrix), matrix, right, true, placement, report);
   });
   placement.add_to(report);
   report.add_type(types.value);

@@ -4,9 +4,9 @@
 #include <sparsa/toolbox/rowwise.hpp>
 
 #include "files.hpp"
-#include "iterating.hpp"
 #include "mpi/ranks.hpp"
 #include "number_types.hpp"
+#include "solve_system.hpp"
 
 namespace sparsa::cli {
 namespace {
@@ -29,32 +29,6 @@ MatrixTraits traits_of(const Solve& job, const mpi::Csr<T, I>& a) {
           {ranks.sum(own.positive), ranks.sum(own.negative), ranks.sum(own.invertible)}};
 }
 
-template <Value T, Index I>
-SolveStatus solve_system(const Solve& job, const mpi::Csr<T, I>& a, const mpi::Vector<T>& b,
-                         Placement& placement, Report& report) {
-  Solving solving(job, traits_of(job, a));
-  mpi::Vector<T> x;
-  placement.run("solving", iterating_on(a), [&](Device device) {
-    const auto copy = device.is_gpu() ? a.to(device) : mpi::Csr<T, I>();
-    const mpi::Csr<T, I>& matrix = device.is_gpu() ? copy : a;
-    const mpi::Vector<T> right = b.to(device);
-    const auto make_jacobi = [&](int block_size) { return block_jacobi(matrix, block_size); };
-    const auto solve_once = [&] {
-      const mpi::Prepared<T, I> prepared = prepare(matrix);
-      // Launchers give a rank no terminal, and a callback would cost a sum each iteration.
-      solving.run<T>(device, false, make_jacobi, [&](SolveMethod method, const auto& options) {
-        x = {};
-        return solve(method, prepared, right, x, options);
-      });
-    };
-    placement.measure([&] { x = {}; }, solve_once);
-  });
-  save(job.output, x);
-  report.add_shape("matrix", a.rows(), a.cols(), a.nnz());
-  solving.add_to(report);
-  return solving.result().status;
-}
-
 }  // namespace
 
 Exit run(const Solve& job, const Settings& settings, const Ranks& ranks) {
@@ -72,7 +46,8 @@ Exit run(const Solve& job, const Settings& settings, const Ranks& ranks) {
     const auto matrix = a.read<mpi::Csr<T, I>>();
     const mpi::Partition& rows = matrix.row_parts();
     const auto right = b ? b->read<mpi::Vector<T>>(rows) : mpi::Vector<T>(rows, T(1));
-    return solve_system(job, matrix, right, placement, report);
+    // Launchers give a rank no terminal, and a line of progress would cost a sum each iteration.
+    return solve_system(job, traits_of(job, matrix), matrix, right, false, placement, report);
   });
   placement.add_to(report);
   report.add_type(types.value);

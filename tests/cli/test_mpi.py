@@ -13,7 +13,7 @@ import pytest
 import scipy.sparse as sp
 from conftest import Program
 from matrices import load, random_dense, random_sparse, save
-from test_multiply import OPS, assert_close
+from test_multiply import KINDS, assert_close, check_ops
 
 LAUNCHER = os.environ.get("MPIEXEC", "mpirun")
 
@@ -61,14 +61,9 @@ def test_the_file_and_the_report_of_one_process(sparsa, ranks, device):
 
 
 @pytest.mark.parametrize(("op_a", "op_b"), ["nt", "hn", "th"])
-@pytest.mark.parametrize("kinds", ["sparse x sparse", "sparse x dense", "dense x sparse"])
+@pytest.mark.parametrize("kinds", KINDS)
 def test_ops_on_each_side(ranks, device, kinds, op_a, op_b):
-    left, right = random_sparse(11, 13, complex), random_sparse(13, 7, complex, seed=2)
-    a, b = OPS[op_a](left), OPS[op_b](right)
-    a = save("a.npy", a.toarray()) if kinds.startswith("dense") else save("a.mtx", a)
-    b = save("b.mtx", b.toarray()) if kinds.endswith("dense") else save("b.npz", b)
-    ranks("multiply", a, b, "--op-a", op_a, "--op-b", op_b, "-o", "c.mtx", "--device", device)
-    assert_close(load("c.mtx"), left @ right)
+    check_ops(ranks, device, kinds, op_a, op_b, dense_b="b.mtx")
 
 
 @pytest.mark.parametrize("kind", [sp.csr_array, np.asarray])

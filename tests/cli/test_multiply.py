@@ -7,6 +7,7 @@ import scipy.sparse as sp
 from matrices import DATA, dense, load, random_dense, random_sparse, rows_of, save
 
 OPS = {"n": lambda a: a, "t": lambda a: a.T, "h": lambda a: a.conj().T}
+KINDS = ["sparse x sparse", "sparse x dense", "dense x sparse"]
 
 
 def assert_close(actual, expected, tolerance=1e-13):
@@ -32,17 +33,21 @@ def test_real_matrices(sparsa, device, row):
         assert (excess - 1e-12 * (abs(a) @ abs(OPS[op](a)))).max() <= 0
 
 
-@pytest.mark.parametrize("op_a", OPS)
-@pytest.mark.parametrize("op_b", OPS)
-@pytest.mark.parametrize("kinds", ["sparse x sparse", "sparse x dense", "dense x sparse"])
-def test_each_op_on_each_side(sparsa, device, kinds, op_a, op_b):
+def check_ops(program, device, kinds, op_a, op_b, dense_b="b.npy"):
     left, right = random_sparse(11, 13, complex), random_sparse(13, 7, complex, seed=2)
     a, b = OPS[op_a](left), OPS[op_b](right)
     a = save("a.npy", a.toarray()) if kinds.startswith("dense") else save("a.mtx", a)
-    b = save("b.npy", b.toarray()) if kinds.endswith("dense") else save("b.npz", b)
-    sparsa("multiply", a, b, "--op-a", op_a, "--op-b", op_b, "-o", "c.mtx", "--device", device)
+    b = save(dense_b, b.toarray()) if kinds.endswith("dense") else save("b.npz", b)
+    program("multiply", a, b, "--op-a", op_a, "--op-b", op_b, "-o", "c.mtx", "--device", device)
     assert_close(load("c.mtx"), left @ right)
     assert sp.issparse(load("c.mtx")) == ("dense" not in kinds)
+
+
+@pytest.mark.parametrize("op_a", OPS)
+@pytest.mark.parametrize("op_b", OPS)
+@pytest.mark.parametrize("kinds", KINDS)
+def test_each_op_on_each_side(sparsa, device, kinds, op_a, op_b):
+    check_ops(sparsa, device, kinds, op_a, op_b)
 
 
 def test_a_vector_gives_a_vector(sparsa, device):
