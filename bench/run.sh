@@ -65,7 +65,9 @@ with_program files.py "$suite"/{shell6,web}.npz
 if [[ -x $build/bench/bench_mpi ]]; then
   generate "$suite-more" "$(dirname "$0")/matrices.py" --seed "$seed" "$suite"
   for files in "$suite" "$data/matrices" "$suite-more/multigrid"; do
-    mpirun "$build/bench/bench_mpi" "$files"/*.*z || status=1
+    # Open MPI refuses to run as root, as containers do, unless told twice.
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 \
+      mpirun "$build/bench/bench_mpi" "$files"/*.*z || status=1
   done
 fi
 
