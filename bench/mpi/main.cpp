@@ -14,6 +14,8 @@
 #include <fmt/format.h>
 #include <CLI/CLI.hpp>
 
+#include <sparsa/prepared.hpp>
+
 #include "mpi/contender.hpp"
 #include "support/program.hpp"
 #include "support/table.hpp"
@@ -45,7 +47,7 @@ double time_of(const Task& task, const Contender& contender) {
 
 double median_time(const Task& task, const Contender& contender) {
   std::vector<double> samples;
-  for (double total = 0; samples.size() < 3 || (total < 10 && samples.size() < 31);) {
+  for (double total = 0; samples.size() < 3 || (total < 20 && samples.size() < 101);) {
     total += samples.emplace_back(time_of(task, contender));
   }
   std::ranges::sort(samples);
@@ -78,6 +80,16 @@ Contender our_contender(const Task& task) {
   return {run, answer};
 }
 
+/// The product with a vector that is left when no message is sent.
+Contender kernel_alone(const Task& task) {
+  const auto a = task.a.local();
+  const auto x = std::make_shared<Vector<double>>(a.cols(), 1.0);
+  const auto y = std::make_shared<Vector<double>>(a.rows());
+  if (!task.is_planned) return {[=] { multiply(1, a, *x, 0, *y); }, {}};
+  const auto prepared = std::make_shared<Prepared<double>>(prepare(a));
+  return {[=] { multiply(1, *prepared, *x, 0, *y); }, {}};
+}
+
 /// The bytes, messages and memory are those of the rank that has most.
 struct Ours {
   explicit Ours(const Task& task) {
@@ -92,12 +104,14 @@ struct Ours {
     memory = largest(ranks, Device::cpu().memory_usage().peak);
     time = median_time(task, contender);
     answer = contender.answer();
+    if (task.operation == Operation::vector_product) kernel = median_time(task, kernel_alone(task));
   }
 
   double bytes;
   double messages;
   double memory;
   double time;
+  double kernel = NAN;
   std::vector<double> answer;
 };
 
@@ -137,13 +151,14 @@ class Benchmark {
  public:
   explicit Benchmark(Options options) : options_(std::move(options)) {
     if (ranks_.rank() != 0) return;
-    table_.emplace(fmt::format("Double, {} ranks on {}", ranks_.size(), Device::cpu().model()),
-                   std::vector<std::string>{"matrix", "operation", "ratio", "sparsa ms", "PETSc ms",
-                                            "its method", "kB sent", "messages", "peak MB"});
+    table_.emplace(
+        fmt::format("Double, {} ranks on {}", ranks_.size(), Device::cpu().model()),
+        std::vector<std::string>{"matrix", "operation", "ratio", "sparsa ms", "kernel ms",
+                                 "PETSc ms", "its method", "kB sent", "messages", "peak MB"});
   }
 
   void run() {
-    for (const fs::path& file : options_.files) ranks_.together([&] { measure(file); });
+    for (const fs::path& file : options_.files) measure(file);
     if (!table_) return;
     const Table means("Geometric means", {"operation", "ratio", "worst ratio"});
     for (const auto& [operation, ratios] : ratios_) {
@@ -182,7 +197,7 @@ class Benchmark {
       if (!table_) continue;
       table_->row({matrix_name(file), name,
                    figure(ratios_[name].emplace_back(petsc.time / ours.time)), figure(ours.time),
-                   figure(petsc.time), petsc.method, figure(ours.bytes / 1e3),
+                   figure(ours.kernel), figure(petsc.time), petsc.method, figure(ours.bytes / 1e3),
                    fmt::to_string(ours.messages), figure(ours.memory / 1e6)});
     }
   }

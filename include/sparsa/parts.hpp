@@ -2,13 +2,15 @@
 // arrays, on the stream of the device that they are given, and trust their arguments.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 
 #include <sparsa/buffer.hpp>
 #include <sparsa/dense_view.hpp>
 
-namespace sparsa::parts {
+namespace sparsa::part_steps {
 
 /// The indices from `first` up to, and without, `last`.
 struct Window {
@@ -54,7 +56,11 @@ void gather_rows(DenseView<const T> from, const I* rows, DenseView<T> to);
 template <Value T, Index I>
 void add_to_rows(DenseView<const T> from, const I* rows, DenseView<T> to);
 
+/// Memory that a library can open to other processes. CUDA's interprocess handles refuse a
+/// Buffer's, which comes from a stream-ordered pool. On a GPU this is slow to get and to free.
+std::shared_ptr<std::byte> exportable_bytes(std::int64_t count, Device device);
+
 /// Runs `work` with that GPU current, for libraries that are handed its memory.
 void with_current(Device device, const std::function<void()>& work);
 
-}  // namespace sparsa::parts
+}  // namespace sparsa::part_steps

@@ -9,6 +9,7 @@
 
 #include <sparsa/buffer.hpp>
 #include <sparsa/error.hpp>
+#include <sparsa/parts.hpp>
 
 #include "core/describe.hpp"
 #include "core/transfer.hpp"
@@ -16,6 +17,7 @@
 #include "cpu/bytes.hpp"
 #include "cpu/system_memory.hpp"
 #include "gpu/runtime/runtime.hpp"
+#include "gpu/runtime/unpooled.hpp"
 
 namespace sparsa {
 namespace {
@@ -43,11 +45,9 @@ Ledger& ledger(Device device) {
                                 describe_bytes(static_cast<double>(device.available_memory()))));
 }
 
-}  // namespace
-
-std::atomic<std::int64_t> detail::allocations_until_failure = 0;
-
-void* detail::allocate(Device device, std::int64_t count, std::size_t element_bytes) {
+void* allocate_with(void* (*allocate_on_gpu)(Device, std::size_t), Device device,
+                    std::int64_t count, std::size_t element_bytes) {
+  using detail::allocations_until_failure;
   if (count < 0) throw InvalidArgument(fmt::format("a buffer cannot have {} elements", count));
   if (count == 0) return nullptr;
   const double asked = static_cast<double>(count) * static_cast<double>(element_bytes);
@@ -59,7 +59,7 @@ void* detail::allocate(Device device, std::int64_t count, std::size_t element_by
   const bool is_to_fail =
       allocations_until_failure > 0 && allocations_until_failure.fetch_sub(1) == 1;
   if (!is_to_fail && account.in_use + bytes <= account.limit) {
-    data = device.is_gpu() ? gpu::allocate(device, bytes) : cpu::allocate(bytes);
+    data = device.is_gpu() ? allocate_on_gpu(device, bytes) : cpu::allocate(bytes);
   }
   if (data == nullptr) throw_out_of_memory(device, asked);
 
@@ -71,14 +71,32 @@ void* detail::allocate(Device device, std::int64_t count, std::size_t element_by
   return data;
 }
 
-void detail::deallocate(Device device, void* data, std::size_t bytes) noexcept {
+void deallocate_with(void (*deallocate_on_gpu)(Device, void*), Device device, void* data,
+                     std::size_t bytes) noexcept {
   if (data == nullptr) return;
   ledger(device).in_use -= bytes;
   if (device.is_gpu()) {
-    gpu::deallocate(device, data);
+    deallocate_on_gpu(device, data);
   } else {
     cpu::deallocate(data, bytes);
   }
+}
+
+}  // namespace
+
+std::atomic<std::int64_t> detail::allocations_until_failure = 0;
+
+void* detail::allocate(Device device, std::int64_t count, std::size_t element_bytes) {
+  return allocate_with(gpu::allocate, device, count, element_bytes);
+}
+
+void detail::deallocate(Device device, void* data, std::size_t bytes) noexcept {
+  deallocate_with(gpu::deallocate, device, data, bytes);
+}
+
+std::shared_ptr<std::byte> part_steps::exportable_bytes(std::int64_t count, Device device) {
+  return {static_cast<std::byte*>(allocate_with(gpu::allocate_unpooled, device, count, 1)),
+          [=](void* data) { deallocate_with(gpu::deallocate_unpooled, device, data, count); }};
 }
 
 void detail::copy_bytes(const void* from, Device from_device, void* to, Device to_device,

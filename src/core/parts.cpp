@@ -4,7 +4,7 @@
 #include "core/instantiate.hpp"
 #include "portable/parts.hpp"
 
-namespace sparsa::parts {
+namespace sparsa::part_steps {
 
 template <Index I>
 Entries<I> entries_outside(Window window, std::int64_t rows, const I* offsets, const I* indices,
@@ -53,4 +53,4 @@ SPARSA_FOR_EACH_INDEX(SPARSA_INSTANTIATE_PATTERNS)
   template void add_to_rows(DenseView<const T>, const I*, DenseView<T>);
 SPARSA_FOR_EACH_VALUE_AND_INDEX(SPARSA_INSTANTIATE)
 
-}  // namespace sparsa::parts
+}  // namespace sparsa::part_steps

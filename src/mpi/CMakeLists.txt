@@ -3,13 +3,16 @@
 require_package(libfmt-dev fmt)
 
 add_library(sparsa_mpi_objects OBJECT
+  alarm.cpp
   bands.cpp
+  channels.cpp
   collectives.cpp
   csr.cpp
   dense.cpp
   exchange.cpp
   extension.cpp
   global_rows.cpp
+  gpu_aware.cpp
   halo.cpp
   multiply.cpp
   numbering.cpp
@@ -23,10 +26,13 @@ add_library(sparsa_mpi_objects OBJECT
   spgemm.cpp
   structure.cpp
   text_output.cpp
+  transfer.cpp
   triplets.cpp
   write.cpp)
 target_include_directories(sparsa_mpi_objects PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE ..)
 target_link_libraries(sparsa_mpi_objects PUBLIC MPI::MPI_CXX PRIVATE fmt::fmt)
+set_source_files_properties(gpu_aware.cpp PROPERTIES
+  COMPILE_DEFINITIONS SPARSA_MPI_FOR_HIP=$<STREQUAL:${sparsa_gpu},hip>)
 # These only arrange calls, and compile in half the time so.
 set_source_files_properties(csr.cpp dense.cpp multiply.cpp partial_rows.cpp plan.cpp prepared.cpp
                             solvers.cpp spgemm.cpp PROPERTIES COMPILE_OPTIONS -O1)

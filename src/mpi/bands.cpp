@@ -24,10 +24,10 @@ Band<I> cut(LocalPattern<I> a, const Columns& columns, Window rows, Window own, 
   band.offsets = {rows.size() + 1, a.device};
   band.indices = {last - first, a.device};
   band.analysis = std::make_unique<sparsa::detail::PatternAnalysis>(a.device);
-  parts::renumber<I>(a.offsets + rows.first, rows.size() + 1, {0, a.nnz + 1}, -first, nullptr,
-                     band.offsets.data(), a.device);
-  parts::renumber(a.indices + first, last - first, columns.own, own.first - columns.own.first,
-                  ghosts, band.indices.data(), a.device);
+  part_steps::renumber<I>(a.offsets + rows.first, rows.size() + 1, {0, a.nnz + 1}, -first, nullptr,
+                          band.offsets.data(), a.device);
+  part_steps::renumber(a.indices + first, last - first, columns.own, own.first - columns.own.first,
+                       ghosts, band.indices.data(), a.device);
   return band;
 }
 
@@ -59,6 +59,13 @@ Bands<I>::Bands(LocalPattern<I> a, const Columns& columns, const Halo<I>& halo) 
   for (const int side : {0, 1}) {
     outer[side] = cut(a, columns, rows[side], own, std::ssize(halo.used) + count, ghosts.data());
     outer[side].reach = reach_of(outer[side], own);
+  }
+  auto& [upper, bottom] = outer;
+  if (upper.reach.last > bottom.reach.first && bottom.reach.size() > 0) {
+    // What both reach is copied once.
+    upper.reach = {std::min(upper.reach.first, bottom.reach.first),
+                   std::max(upper.reach.last, bottom.reach.last)};
+    bottom.reach = {};
   }
   a.device.synchronize();  // Products may run on other streams.
 }

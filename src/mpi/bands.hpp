@@ -27,7 +27,7 @@ struct Band {
   }
 
   Window rows;
-  Window reach;  ///< The rank's own columns in which an outer band has entries.
+  Window reach;  ///< The own columns that are copied for an outer band.
   std::int64_t cols = 0;
   std::int64_t first_entry = 0;
   Buffer<I> offsets;  ///< Empty where the band is the whole matrix, numbered as it is.

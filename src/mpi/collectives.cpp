@@ -1,6 +1,7 @@
-// Every exchange between ranks opens with a roll call: one small sum, always of the same length. A
-// rank that has thrown skips to the end of its `together` and answers the next roll call from
-// there, whichever that is, so the others learn of it before they could wait for its messages.
+// Every collective opens with a roll call: one small sum, always of the same length. A rank that
+// has thrown skips to the end of its `together` and answers the next roll call from there,
+// whichever that is, so the others learn of it before they could wait for it. Its alarm fetches
+// those that are in a transfer.
 
 #include <algorithm>
 #include <array>
@@ -58,19 +59,33 @@ Failure current_failure(int depth) {
   }
 }
 
-void broadcast(MPI_Comm ranks, int root, std::string& text) {
-  int length = static_cast<int>(text.size());
-  MPI_Bcast(&length, 1, MPI_INT, root, ranks);
-  text.resize(length);
-  MPI_Bcast(text.data(), length, MPI_CHAR, root, ranks);
+/// Calls `post(first, count)` for pieces whose counts fit MPI's `int`.
+template <class Element, class Post>
+void in_pieces(std::span<Element> all, Post post) {
+  for (std::size_t at = 0; at < all.size(); at += INT_MAX) {
+    post(&all[at], static_cast<int>(std::min<std::size_t>(INT_MAX, all.size() - at)));
+  }
+}
+
+std::int64_t length_on(MPI_Comm ranks, int root, const std::string& text) {
+  std::int64_t length = std::ssize(text);
+  MPI_Bcast(&length, 1, MPI_INT64_T, root, ranks);
+  return length;
+}
+
+void broadcast(MPI_Comm ranks, int root, std::span<char> text) {
+  in_pieces(text, [&](char* first, int count) { MPI_Bcast(first, count, MPI_CHAR, root, ranks); });
 }
 
 /// Throws, on all ranks, the outermost failure that any has.
-void call_roll(const Communicator::State& ranks, RollCall& sums, Failure failure = {}) {
+void call_roll(Communicator::State& ranks, RollCall& sums, Failure failure = {}) {
   sums[0] = failure.depth == INT_MAX ? 0 : 1;
+  if (sums[0] != 0) ranks.alarm.raise();
   MPI_Allreduce(MPI_IN_PLACE, sums.data(), sums.size(), MPI_DOUBLE, MPI_SUM, ranks.handle);
   if (sums[0] == 0) return;
 
+  ranks.alarm.clear();
+  ranks.channels.clear();
   std::array first{failure.depth, ranks.rank};
   MPI_Allreduce(MPI_IN_PLACE, first.data(), 1, MPI_2INT, MPI_MINLOC, ranks.handle);
   const auto [depth, rank] = first;
@@ -79,6 +94,7 @@ void call_roll(const Communicator::State& ranks, RollCall& sums, Failure failure
   }
   failure.depth = depth;
   MPI_Bcast(&failure.kind, 1, MPI_INT, rank, ranks.handle);
+  failure.message.resize(length_on(ranks.handle, rank, failure.message));
   broadcast(ranks.handle, rank, failure.message);
   throw std::move(failure);
 }
@@ -116,8 +132,9 @@ void Communicator::sum(std::span<double> numbers) const {
   if (fits) {
     std::copy_n(sums.begin() + 1, numbers.size(), numbers.begin());
   } else {
-    MPI_Allreduce(MPI_IN_PLACE, numbers.data(), static_cast<int>(numbers.size()), MPI_DOUBLE,
-                  MPI_SUM, state_->handle);
+    in_pieces(numbers, [&](double* first, int count) {
+      MPI_Allreduce(MPI_IN_PLACE, first, count, MPI_DOUBLE, MPI_SUM, state_->handle);
+    });
   }
 }
 
@@ -137,6 +154,7 @@ void Communicator::gather_bytes(const void* own, void* all, int bytes) const {
 
 std::string Communicator::from_first(std::string text) const {
   check();
+  together([&] { text.resize(length_on(state_->handle, 0, text)); });
   broadcast(state_->handle, 0, text);
   return text;
 }

@@ -1,10 +1,8 @@
-// Moving runs of items between ranks. This is the only code that sends point to point.
+// Moving runs of items between ranks.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <span>
 #include <vector>
 
 #include <sparsa/buffer.hpp>
@@ -36,6 +34,7 @@ class Exchange {
 
   const Communicator& communicator() const { return ranks_; }
   const std::vector<Run>& sends() const { return sends_; }
+  const std::vector<Run>& receives() const { return receives_; }
   std::int64_t sent() const { return sends_.empty() ? 0 : sends_.back().items.last; }
   std::int64_t received() const { return receives_.empty() ? 0 : receives_.back().items.last; }
   std::int64_t received_from_lower() const;
@@ -52,36 +51,9 @@ class Exchange {
   }
 
  private:
-  friend class Transfer;
-
   Communicator ranks_;
   std::vector<Run> sends_;
   std::vector<Run> receives_;
-};
-
-/// An exchange of items of one size on one device, with all the memory that it takes.
-class Transfer {
- public:
-  Transfer(Exchange exchange, std::size_t item_bytes, Device device);
-
-  /// As Exchange::run, but with no roll call: `pack` fills `out`, and `meanwhile` runs while the
-  /// messages travel. If either throws, the messages still go, so that no other rank is left
-  /// waiting. Their work is on the stream of `device`.
-  void run(const void* out, void* in, std::int64_t gap, Device device,
-           const std::function<void()>& pack, const std::function<void()>& meanwhile);
-
- private:
-  /// Calls `post(rank, first_byte, bytes)` for each message.
-  template <class Post>
-  void for_each_message(const std::vector<Run>& runs, Post post) const;
-
-  Exchange exchange_;
-  std::int64_t item_bytes_;
-  Device device_;
-  bool is_staged_;
-  Buffer<std::byte> staged_out_;
-  Buffer<std::byte> staged_in_;
-  std::vector<MPI_Request> requests_;
 };
 
 }  // namespace sparsa::mpi

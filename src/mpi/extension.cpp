@@ -14,7 +14,7 @@ constexpr Device host = Device::cpu();
 template <Index I>
 Buffer<I> gathered_to_host(const I* from, const Buffer<I>& positions) {
   Buffer<I> picked(positions.size(), positions.device());
-  parts::gather(from, positions, picked.data());
+  part_steps::gather(from, positions, picked.data());
   return on_host(std::move(picked));
 }
 
@@ -65,8 +65,8 @@ I* stack(ExtendedPattern<I>& result, LocalPattern<I> own, std::vector<I> lengths
   std::inclusive_scan(middle, lengths.end(), middle, std::plus(), static_cast<I>(lower + own.nnz));
   I* const own_offsets = result.offsets.data() + lower_rows;
   copy(lengths.data(), host, result.offsets.data(), own.device, lower_rows);
-  parts::renumber<I>(own.offsets, own.rows + 1, {0, own.nnz + 1}, lower, nullptr, own_offsets,
-                     own.device);
+  part_steps::renumber<I>(own.offsets, own.rows + 1, {0, own.nnz + 1}, lower, nullptr, own_offsets,
+                          own.device);
   copy(lengths.data() + lower_rows, host, own_offsets + own.rows + 1, own.device,
        lengths.end() - middle);
 
@@ -111,7 +111,7 @@ template <Index I>
 ExtendedPattern<I> extend_for_transpose(const Partition& rows, LocalPattern<I> a,
                                         const Columns& columns) {
   const Communicator& ranks = rows.communicator();
-  parts::Entries<I> outside = a.outside(columns.own);
+  part_steps::Entries<I> outside = a.outside(columns.own);
   const Buffer<I> row_of = on_host(std::move(outside.rows));
   const Buffer<I> col_of = on_host(std::move(outside.cols));
   const Buffer<I> position_of = on_host(std::move(outside.positions));

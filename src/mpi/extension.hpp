@@ -43,7 +43,9 @@ class Extension {
   using Rows = sparsa::CsrView<const T, I>;
 
   /// Takes all of `pattern` but its `result_columns`.
-  explicit Extension(ExtendedPattern<I>& pattern) : route_(std::move(pattern.route)) {
+  explicit Extension(ExtendedPattern<I>& pattern)
+      : route_(std::move(pattern.route)),
+        transfer_(route_.entries, sizeof(T), route_.positions.device()) {
     if (pattern.offsets.empty()) return;
     const std::int64_t rows = pattern.offsets.size() - 1;
     Buffer<T> values(pattern.indices.size(), pattern.offsets.device());
@@ -58,7 +60,7 @@ class Extension {
     Buffer<T> out(route_.positions.size(), device);
     gather_values(own.values(), route_.positions, out.data());
     T* const values = rows_ ? rows_->values() : nullptr;
-    route_.entries.run(out.data(), values, rows_ ? own.nnz() : 0, sizeof(T), device);
+    transfer_.run(out.data(), values, rows_ ? own.nnz() : 0, device);
     if (!rows_) return own;
     copy(own.values(), device, values + route_.entries.received_from_lower(), device, own.nnz());
     return *rows_;
@@ -66,6 +68,7 @@ class Extension {
 
  private:
   Route<I> route_;
+  Transfer transfer_;
   std::optional<sparsa::Csr<T, I>> rows_;
 };
 

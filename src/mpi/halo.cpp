@@ -25,7 +25,7 @@ Window longest_run_without(std::span<const I> sorted_rows, std::int64_t rows) {
 template <Index I>
 Halo<I> Halo<I>::of(LocalPattern<I> a, const Columns& columns) {
   const Communicator& ranks = columns.parts.communicator();
-  parts::Entries<I> outside = a.outside(columns.own);
+  part_steps::Entries<I> outside = a.outside(columns.own);
   const Buffer<I> rows = on_host(std::move(outside.rows));
   const Buffer<I> cols = on_host(std::move(outside.cols));
   std::vector<char> is_used(columns.ghosts.size());

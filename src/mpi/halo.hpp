@@ -20,8 +20,8 @@ struct LocalPattern {
         indices(a.indices()),
         device(a.device()) {}
 
-  parts::Entries<I> outside(Window columns) const {
-    return parts::entries_outside(columns, rows, offsets, indices, device);
+  part_steps::Entries<I> outside(Window columns) const {
+    return part_steps::entries_outside(columns, rows, offsets, indices, device);
   }
 
   std::int64_t rows;
@@ -47,8 +47,8 @@ Buffer<T> on_host(Buffer<T> buffer) {
 template <Value T, Index I>
 void gather_values(const T* from, const Buffer<I>& positions, T* to) {
   const Device device = positions.device();
-  parts::gather_rows<T>(VectorView<const T>(unchecked, 0, from, 1, device), positions.data(),
-                        VectorView<T>(unchecked, positions.size(), to, 1, device));
+  part_steps::gather_rows<T>(VectorView<const T>(unchecked, 0, from, 1, device), positions.data(),
+                             VectorView<T>(unchecked, positions.size(), to, 1, device));
 }
 
 template <Index I>

@@ -6,7 +6,7 @@
 #include <sparsa/multiply.hpp>
 
 #include "mpi/halo.hpp"
-#include "mpi/ranks.hpp"
+#include "mpi/transfer.hpp"
 
 namespace sparsa::mpi {
 
@@ -40,7 +40,9 @@ class Mail {
   /// Fills `in` with the rows of the other ranks' x that the halo names.
   template <Index I, class Meanwhile>
   void fetch(const Halo<I>& halo, DenseView<const T> x, Device stream, Meanwhile meanwhile) {
-    const auto pack = [&] { parts::gather_rows(x.on(stream), halo.requested.data(), out(stream)); };
+    const auto pack = [&] {
+      part_steps::gather_rows(x.on(stream), halo.requested.data(), out(stream));
+    };
     transfer_.run(out_.data(), in_.data(), gap_, stream, std::ref(pack), std::ref(meanwhile));
   }
 
@@ -50,8 +52,8 @@ class Mail {
     transfer_.run(out_.data(), in_.data(), 0, y.device(), std::ref(pack), std::ref(meanwhile));
     // Rank by rank, since two may send to one row.
     for (const Run& run : halo.exchange.sends()) {
-      parts::add_to_rows<T>(rows_of(in(y.device()), run.items),
-                            halo.requested.data() + run.items.first, y);
+      part_steps::add_to_rows<T>(rows_of(in(y.device()), run.items),
+                                 halo.requested.data() + run.items.first, y);
     }
   }
 
@@ -63,30 +65,42 @@ class Mail {
   Transfer transfer_;
 };
 
-/// Made when a width first comes, on all ranks or on none.
+/// What a matrix keeps for its products in one direction.
 template <Value T>
-struct Mailboxes {
+class Mailbox {
+ public:
+  /// Made when a width first comes, on all ranks or on none.
   Mail<T>& get(const Exchange& halo, bool transposed, std::int64_t gap, std::int64_t spare,
                std::int64_t width, Device device) {
-    std::optional<Mail<T>>& mail = transposed ? backward : forward;
-    if (mail && mail->width() == width) return *mail;
-    mail.reset();
-    return mail.emplace(halo.communicator().together(
+    if (mail_ && mail_->width() == width) return *mail_;
+    halo.communicator().check();  // A rank that has failed would keep the old one.
+    mail_.reset();
+    return mail_.emplace(halo.communicator().together(
         [&] { return Mail<T>(transposed ? halo.reversed() : halo, gap, spare, width, device); }));
   }
 
-  std::optional<Mail<T>> forward;
-  std::optional<Mail<T>> backward;
+  /// Runs a product. Outside a `together`, nothing later would tell of a rank that fails in it, so
+  /// there it ends with a roll call, unless it cannot fail: after one product of plain vectors,
+  /// the next allocate nothing.
+  template <class Product>
+  void run(const Communicator& ranks, bool of_plain_vectors, Product product) {
+    if (ranks.is_together() || (of_plain_vectors && is_broken_in_)) return product();
+    ranks.together(product);
+    is_broken_in_ = is_broken_in_ || of_plain_vectors;
+  }
+
+ private:
+  std::optional<Mail<T>> mail_;
+  bool is_broken_in_ = false;
 };
 
-/// Runs a product with a single roll call. Inside a `together`, a rank may have failed before it;
-/// outside, nothing later would tell of one that fails in it.
-template <class Product>
-void with_one_roll_call(const Communicator& ranks, Product product) {
-  if (ranks.state().depth == 0) return ranks.together(product);
-  ranks.check();
-  product();
-}
+template <Value T>
+struct Mailboxes {
+  Mailbox<T>& operator[](detail::Op op) { return op.transposed ? backward : forward; }
+
+  Mailbox<T> forward;
+  Mailbox<T> backward;
+};
 
 /// y = alpha * op(a) * x + beta * y, on one rank.
 template <class Matrix, Value T>

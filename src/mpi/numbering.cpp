@@ -102,8 +102,8 @@ template <Index I>
 void renumber(const I* indices, std::int64_t count, const Columns& from, const Numbering& to,
               I* result, Device device) {
   const Buffer<I> ghosts = to.of<I>(from.ghosts).to(device);
-  parts::renumber(indices, count, from.own, from.shift - to.columns().shift, ghosts.data(), result,
-                  device);
+  part_steps::renumber(indices, count, from.own, from.shift - to.columns().shift, ghosts.data(),
+                       result, device);
 }
 
 #define SPARSA_INSTANTIATE(I)                  \

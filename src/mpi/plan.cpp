@@ -23,8 +23,12 @@ class PlannedProduct {
   void multiply(const Stored& a, const Stored& b, Csr<T, I>& c) {
     const auto right = extension_.filled(b.local);
     const bool in_place = c.row_parts() != Partition() && c.form().structure == result_;
-    if (in_place) return plan_.multiply(a.local, right, c.local());
-    c = a.structure->shape.rows.communicator().together(
+    const Communicator& ranks = a.structure->shape.rows.communicator();
+    if (in_place) {
+      ranks.check();  // No rank may write to C if another has failed.
+      return plan_.multiply(a.local, right, c.local());
+    }
+    c = ranks.together(
         [&] { return Csr<T, I>(unchecked, result_, plan_.multiply(a.local, right)); });
   }
 

@@ -18,11 +18,11 @@ namespace {
 template <Index I>
 struct Border {
   Border(LocalPattern<I> a, const Columns& columns, const Halo<I>& halo) {
-    parts::Entries<I> outside = a.outside(columns.own);
+    part_steps::Entries<I> outside = a.outside(columns.own);
     positions = std::move(outside.positions);
     indices = {positions.size(), a.device};
-    parts::renumber(outside.cols.data(), indices.size(), columns.own, 0,
-                    halo.places(columns, 0).data(), indices.data(), a.device);
+    part_steps::renumber(outside.cols.data(), indices.size(), columns.own, 0,
+                         halo.places(columns, 0).data(), indices.data(), a.device);
 
     const Buffer<I> row_of = on_host(std::move(outside.rows));
     std::vector<I> listed;
@@ -110,15 +110,16 @@ void Prepared<T, I>::refresh(const Csr<T, I>& a) {
 
 template <Value T, Index I>
 void detail::apply(const PreparedRows<T, I>& a, Op op, T alpha, DenseView<const T> x, T beta,
-                   DenseView<T> y) {
+                   DenseView<T> y, bool of_plain_vectors) {
   const Device stream = y.device();
-  with_one_roll_call(a.halo.exchange.communicator(), [&] {
-    Mail<T>& mail = a.mail.get(a.halo.exchange, op.transposed, 0, a.border_rows.size(), x.cols(),
-                               a.structure->shape.device);
+  a.mail[op].run(a.halo.exchange.communicator(), of_plain_vectors, [&] {
+    Mail<T>& mail = a.mail[op].get(a.halo.exchange, op.transposed, 0, a.border_rows.size(),
+                                   x.cols(), a.structure->shape.device);
     const auto multiply_own = [&] { multiply_locally(alpha, a.own, op, x, beta, y); };
     if (op.transposed) {
       const auto multiply_border = [&] {
-        if (a.is_listed) parts::gather_rows(x.on(stream), a.border_rows.data(), mail.spare(stream));
+        if (a.is_listed)
+          part_steps::gather_rows(x.on(stream), a.border_rows.data(), mail.spare(stream));
         const DenseView<const T> rows = a.is_listed ? mail.spare(stream) : x;
         multiply_locally(alpha, a.border, op, rows, T(), mail.out(stream));
       };
@@ -129,14 +130,14 @@ void detail::apply(const PreparedRows<T, I>& a, Op op, T alpha, DenseView<const 
     const DenseView<const T> ghosts = mail.in(stream);
     if (!a.is_listed) return multiply_locally(alpha, a.border, op, ghosts, T(1), y);
     multiply_locally(alpha, a.border, op, ghosts, T(), mail.spare(stream));
-    parts::add_to_rows<T>(mail.spare(stream), a.border_rows.data(), y);
+    part_steps::add_to_rows<T>(mail.spare(stream), a.border_rows.data(), y);
   });
 }
 
 #define SPARSA_INSTANTIATE(T, I)                                                \
   template class Prepared<T, I>;                                                \
   template void detail::apply(const detail::PreparedRows<T, I>&, detail::Op, T, \
-                              DenseView<const T>, T, DenseView<T>);
+                              DenseView<const T>, T, DenseView<T>, bool);
 SPARSA_FOR_EACH_VALUE_AND_INDEX(SPARSA_INSTANTIATE)
 
 }  // namespace sparsa::mpi

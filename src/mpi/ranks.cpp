@@ -6,9 +6,10 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <string_view>
 
 #include <sparsa/error.hpp>
+
+#include "mpi/gpu_aware.hpp"
 
 namespace sparsa::mpi {
 namespace {
@@ -28,11 +29,11 @@ int share_of_cores(MPI_Comm host) {
   return std::max(1, CPU_COUNT(&own) / std::max(1, static_cast<int>(rivals)));
 }
 
-/// sparsa's buffers come from a stream-ordered pool, which CUDA's older interprocess calls refuse.
-/// So an MPI that says it takes device memory may still fail on them, and only the user can tell.
-bool takes_device_memory() {
-  const char* const chosen = std::getenv("SPARSA_MPI_GPU_AWARE");
-  return chosen != nullptr && std::string_view(chosen) == "1";
+/// With less than MPI_THREAD_FUNNELED, a program has promised MPI to start no threads.
+bool may_start_threads() {
+  int level = 0;
+  MPI_Query_thread(&level);
+  return level >= MPI_THREAD_FUNNELED;
 }
 
 bool is_running() {
@@ -50,7 +51,7 @@ Session::Session() {
   MPI_Initialized(&started);
   if (started != 0) throw InvalidArgument("MPI has been started already, and needs no Session");
   int granted = 0;
-  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &granted);
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &granted);
 }
 
 Session::~Session() { MPI_Finalize(); }
@@ -61,19 +62,24 @@ Communicator::State::State(MPI_Comm callers) {
   int has_two_groups = 0;
   MPI_Comm_test_inter(callers, &has_two_groups);
   if (has_two_groups != 0) throw InvalidArgument("the communicator is an intercommunicator");
-  MPI_Comm_dup(callers, &handle);
+  // The caller's error handler may let a call return.
+  if (MPI_Comm_dup(callers, &handle) != MPI_SUCCESS) {
+    throw Error("MPI cannot duplicate the communicator");
+  }
   // After a failure of MPI itself, there is no way left to tell the other ranks.
   MPI_Comm_set_errhandler(handle, MPI_ERRORS_ARE_FATAL);
   MPI_Comm_rank(handle, &rank);
   MPI_Comm_size(handle, &size);
-  is_gpu_aware = takes_device_memory();
+  alarm = Alarm(handle);
 
   MPI_Comm host = MPI_COMM_NULL;
   MPI_Comm_split_type(handle, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &host);
   MPI_Comm_rank(host, &rank_on_host);
   const int cores = share_of_cores(host);
+  channels = Channels(handle, host);
   MPI_Comm_free(&host);
-  if (std::getenv("OMP_NUM_THREADS") == nullptr) set_cpu_threads(std::min(cpu_threads(), cores));
+  if (std::getenv("OMP_NUM_THREADS") != nullptr) return;
+  set_cpu_threads(may_start_threads() ? std::min(cpu_threads(), cores) : 1);
 }
 
 Communicator::State::~State() {
@@ -84,7 +90,8 @@ Communicator::Communicator(MPI_Comm ranks) : state_(std::make_shared<State>(rank
 
 int Communicator::rank() const { return state_->rank; }
 int Communicator::size() const { return state_->size; }
-bool Communicator::is_gpu_aware() const { return state_->is_gpu_aware; }
+bool Communicator::is_gpu_aware() const { return takes_device_memory(); }
+bool Communicator::is_together() const { return state_->depth > 0; }
 Traffic Communicator::traffic() const { return state_->traffic; }
 
 Device Communicator::best_device() const {

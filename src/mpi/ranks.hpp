@@ -3,6 +3,9 @@
 
 #include <sparsa/mpi/communicator.hpp>
 
+#include "mpi/alarm.hpp"
+#include "mpi/channels.hpp"
+
 namespace sparsa::mpi {
 
 struct Communicator::State {
@@ -17,9 +20,10 @@ struct Communicator::State {
   int rank = 0;
   int size = 0;
   int rank_on_host = 0;
-  bool is_gpu_aware = false;
   int depth = 0;  ///< How many calls of `together` are under way.
   Traffic traffic;
+  Alarm alarm;
+  Channels channels;
 };
 
 }  // namespace sparsa::mpi

@@ -7,8 +7,8 @@ namespace {
 
 /// The positions of those entries of a row that lie in the window. Few rows need the searches.
 template <Index I>
-SPARSA_HOST_DEVICE parts::Window positions_inside(parts::Window window, const I* indices, I first,
-                                                  I last) {
+SPARSA_HOST_DEVICE part_steps::Window positions_inside(part_steps::Window window, const I* indices,
+                                                       I first, I last) {
   if (first < last && indices[first] < window.first) {
     first = lower_bound(indices, first, last, window.first);
   }
@@ -46,20 +46,21 @@ struct AddRow : GatherRow<V, I> {
 }  // namespace
 
 template <class Backend, Index I>
-parts::Entries<I> entries_outside(Backend backend, parts::Window window, std::int64_t rows,
-                                  const I* offsets, const I* indices) {
+part_steps::Entries<I> entries_outside(Backend backend, part_steps::Window window,
+                                       std::int64_t rows, const I* offsets, const I* indices) {
   const Device device = backend.device;
   auto counts = Buffer<I>::zeros(rows + 1, device);
   I* const starts = counts.data();
   for_each(backend, rows, [=] SPARSA_KERNEL(std::int64_t row) {
-    const parts::Window inside = positions_inside(window, indices, offsets[row], offsets[row + 1]);
+    const part_steps::Window inside =
+        positions_inside(window, indices, offsets[row], offsets[row + 1]);
     starts[row] = offsets[row + 1] - offsets[row] - static_cast<I>(inside.size());
   });
   exclusive_scan(backend, starts, rows + 1);
   I count = 0;
   sparsa::copy(starts + rows, device, &count, Device::cpu(), 1);
 
-  parts::Entries<I> outside{{count, device}, {count, device}, {count, device}};
+  part_steps::Entries<I> outside{{count, device}, {count, device}, {count, device}};
   I* const row_of = outside.rows.data();
   I* const col_of = outside.cols.data();
   I* const position_of = outside.positions.data();
@@ -77,7 +78,7 @@ parts::Entries<I> entries_outside(Backend backend, parts::Window window, std::in
 }
 
 template <class Backend, Index I>
-void renumber(Backend backend, const I* from, std::int64_t count, parts::Window window,
+void renumber(Backend backend, const I* from, std::int64_t count, part_steps::Window window,
               std::int64_t shift, const I* others, I* to) {
   for_each(backend, count, [=] SPARSA_KERNEL(std::int64_t k) {
     const I i = from[k];
@@ -104,11 +105,11 @@ void add_to_rows(Backend backend, DenseView<const T> from, const I* rows, DenseV
   for_each_element(backend, from.rows(), from.cols(), body);
 }
 
-#define SPARSA_INSTANTIATE_PATTERNS(I)                                                          \
-  template parts::Entries<I> entries_outside(Target, parts::Window, std::int64_t, const I*,     \
-                                             const I*);                                         \
-  template void renumber(Target, const I*, std::int64_t, parts::Window, std::int64_t, const I*, \
-                         I*);                                                                   \
+#define SPARSA_INSTANTIATE_PATTERNS(I)                                                      \
+  template part_steps::Entries<I> entries_outside(Target, part_steps::Window, std::int64_t, \
+                                                  const I*, const I*);                      \
+  template void renumber(Target, const I*, std::int64_t, part_steps::Window, std::int64_t,  \
+                         const I*, I*);                                                     \
   template void gather_indices(Target, const I*, const Buffer<I>&, I*);
 SPARSA_FOR_EACH_INDEX(SPARSA_INSTANTIATE_PATTERNS)
 

@@ -6,11 +6,11 @@
 namespace sparsa::portable {
 
 template <class Backend, Index I>
-parts::Entries<I> entries_outside(Backend backend, parts::Window window, std::int64_t rows,
-                                  const I* offsets, const I* indices);
+part_steps::Entries<I> entries_outside(Backend backend, part_steps::Window window,
+                                       std::int64_t rows, const I* offsets, const I* indices);
 
 template <class Backend, Index I>
-void renumber(Backend backend, const I* from, std::int64_t count, parts::Window window,
+void renumber(Backend backend, const I* from, std::int64_t count, part_steps::Window window,
               std::int64_t shift, const I* others, I* to);
 
 template <class Backend, Index I>

@@ -13,6 +13,7 @@
 
 #include "gpu/runtime/docks.hpp"
 #include "gpu/runtime/launch.cuh"
+#include "gpu/runtime/unpooled.hpp"
 
 namespace sparsa::gpu {
 namespace {
@@ -81,6 +82,10 @@ void deallocate(Device, void* data) noexcept {
   memory().in_use -= memory().sizes.extract(static_cast<std::byte*>(data)).mapped();
   operator delete(data, alignment);
 }
+
+void* allocate_unpooled(Device device, std::size_t bytes) { return allocate(device, bytes); }
+
+void deallocate_unpooled(Device device, void* data) noexcept { deallocate(device, data); }
 
 void release_memory(Device) {}
 

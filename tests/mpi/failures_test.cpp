@@ -1,6 +1,8 @@
 // Whatever fails on one rank is thrown on all. A rank that is left waiting shows as a timeout.
 
+#include <chrono>
 #include <functional>
+#include <thread>
 
 #include <sparsa/error.hpp>
 
@@ -100,6 +102,72 @@ TEST_P(Failures, TheCallersOwnAreSharedByTogether) {
   }
 }
 
+/// The others are in any of their products by then, with messages under way that nobody wants.
+TEST_P(Failures, BetweenProductsLeaveNoMessageBehind) {
+  const Reference a = filled(Generator().star_stencil({40, 1, 1}), 1);
+  const auto matrix = spread(a, device());
+  const auto prepared = prepare(matrix);
+  // A row of the wider operand is too long for a channel, and for MPI to send it unasked.
+  for (const std::int64_t width : {1, emulated() ? 3 : 70000}) {
+    const mpi::Dense<double> stale(matrix.col_parts(), width, 5.0, device());
+    const mpi::Dense<double> x(matrix.col_parts(), width, 1.0, device());
+    const mpi::Dense<double> expected = matrix * x;
+    mpi::Dense<double> y = expected.clone();
+    for (const int last_step : {0, 3, 4}) {
+      const auto work = [&] {
+        for (int step = 0; step < 6; ++step) {
+          if (is_last() && step == last_step) throw InvalidArgument("no mesh");
+          if (world().rank() == 1 && step == last_step + 1) throw InvalidArgument("no mesh");
+          multiply(1, matrix, stale, 0, y);
+          multiply(1, prepared.transpose(), stale, 0, y);
+        }
+      };
+      EXPECT_THAT(message_of<InvalidArgument>([&] { world().together(work); }),
+                  HasSubstr("no mesh"));
+      EXPECT_EQ(norm(matrix * x - expected), 0);
+    }
+  }
+}
+
+/// The last rank fails while the second still waits for the first, in a product that must succeed.
+TEST(LateRanks, FinishTheProductsBeforeAFailure) {
+  const Reference a = filled(Generator().star_stencil({40, 1, 1}), 1);
+  const auto matrix = spread(a, Device::cpu());
+  const mpi::Vector<double> x(matrix.col_parts(), 1.0);
+  mpi::Vector<double> y(matrix.row_parts());
+  multiply(1, matrix, x, 0, y);
+  if (world().rank() == 0) std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  multiply(2, matrix, x, 0, y);
+  const auto work = [] {
+    if (is_last()) throw InvalidArgument("no mesh");
+  };
+  EXPECT_THROW(world().together(work), InvalidArgument);
+  EXPECT_TRUE(holds(y, product(a, filled(Generator().full(40, 1), 2))));
+}
+
+/// They have no roll call, so nothing in them may fail.
+TEST(RepeatedProducts, AllocateNothing) {
+  Generator g;
+  for (const Reference& a : {g.star_stencil({30, 30, 20}), g.scattered(900, 900, {0, 9})}) {
+    const auto matrix = spread(a, Device::cpu());
+    auto prepared = prepare(matrix);
+    const mpi::Vector<double> x(matrix.col_parts(), 1.0);
+    mpi::Vector<double> y(matrix.row_parts());
+    const auto allocations_with = [&](double alpha, double beta) {
+      const std::size_t before = Device::cpu().memory_usage().allocations;
+      multiply(alpha, matrix, x, beta, y);
+      multiply(alpha, matrix.transpose(), x, beta, y);
+      multiply(alpha, prepared, x, beta, y);
+      multiply(alpha, prepared.transpose(), x, beta, y);
+      return Device::cpu().memory_usage().allocations - before;
+    };
+    allocations_with(1, 0);
+    prepared.refresh(matrix);
+    EXPECT_EQ(allocations_with(1, 0), 0);
+    EXPECT_EQ(allocations_with(2, 3), 0);
+  }
+}
+
 TEST_P(Failures, OperandsThatDoNotFit) {
   Generator g;
   const auto a = spread(g.scattered(20, 30, {1, 4}), device());
@@ -120,6 +188,11 @@ TEST_P(Failures, OperandsThatDoNotFit) {
       InvalidArgument);
   if (device().is_gpu()) {
     EXPECT_THROW(square * x.to(is_last() ? Device::cpu() : device()), InvalidArgument);
+    const auto on_cpus = square.to(Device::cpu());
+    mpi::Vector<double> y(square.row_parts());
+    multiply(1, on_cpus, x.to(Device::cpu()), 0, y);
+    EXPECT_THROW(multiply(1, on_cpus, x.to(is_last() ? device() : Device::cpu()), 0, y),
+                 InvalidArgument);
   }
   if (world().size() == 1) return;
 

@@ -25,6 +25,9 @@ int run(int argc, char** argv) {
   if (world().rank() != 0) {
     delete tests.listeners().Release(tests.listeners().default_result_printer());
     tests.listeners().Append(new FailurePrinter);
+  } else {
+    std::printf("Device memory goes %s\n",
+                world().is_gpu_aware() ? "straight to MPI" : "through the host");
   }
   if (world().sum(RUN_ALL_TESTS()) != 0) return 1;
   return tests.successful_test_count() == 0 ? skipped : 0;

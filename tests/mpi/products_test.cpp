@@ -94,6 +94,34 @@ TEST_P(Products, ReadValuesAfreshUnlessPrepared) {
   EXPECT_TRUE(holds(y, product(filled(a, 2), ones)));
 }
 
+/// A rank needs nothing of the higher ones, so it runs ahead until its messages are not taken.
+TEST_P(Products, InARowKeepTheirMessagesApart) {
+  std::vector<Triplet> below{{0, 0, 1}};
+  for (std::int64_t row = 1; row < 30; ++row) below.push_back({row, row - 1, 1});
+  const Reference a = from_triplets(30, 30, below);
+  const auto matrix = spread(a, device());
+  mpi::Vector<double> x(matrix.col_parts(), device());
+  mpi::Vector<double> y(matrix.row_parts(), device());
+  world().together([&] {
+    for (int step = 0; step < 20; ++step) {
+      assign(x.local(), Vector<double>(x.local().size(), 1.0 * step, device()));
+      multiply(step, matrix, x, 1, y);
+    }
+  });
+  constexpr int sum_of_squares = 19 * 20 * 39 / 6;
+  EXPECT_TRUE(holds(y, product(a, filled(Generator().full(30, 1), sum_of_squares))));
+}
+
+TEST_P(Products, WithOneRankOnItsCpu) {
+  Generator g;
+  const Reference a = g.scattered(30, 30, {1, 5});
+  const Reference x = g.full(30, 1);
+  const Device own = world().rank() == 0 ? Device::cpu() : device();
+  const auto matrix = spread<Complex>(a, own);
+  EXPECT_TRUE(holds_product(matrix * spread_dense<Complex>(x, matrix.col_parts(), own), a, x));
+  EXPECT_TRUE(holds_product(matrix * matrix, a, a));
+}
+
 TEST_P(Products, SendOnlyWhatIsNeeded) {
   const Reference a = Generator().star_stencil({1000, 1, 1});
   const auto matrix = spread(a, device());

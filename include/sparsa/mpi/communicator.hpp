@@ -38,7 +38,8 @@ struct Traffic {
 /// Operands that are used together come from copies of one handle.
 class Communicator {
  public:
-  /// Unless OMP_NUM_THREADS is set, this lowers `cpu_threads()` to the rank's share of its cores.
+  /// Unless OMP_NUM_THREADS is set, this lowers `cpu_threads()` to the rank's share of its cores,
+  /// or to one where MPI was started with MPI_THREAD_SINGLE.
   explicit Communicator(MPI_Comm ranks);
 
   // These ask nothing of other ranks.
@@ -46,8 +47,11 @@ class Communicator {
   int size() const;
   /// The ranks of a host take its GPUs in turn. The CPU where there is none.
   Device best_device() const;
-  /// Whether MPI is handed device memory, which SPARSA_MPI_GPU_AWARE=1 asks for.
+  /// Whether MPI is handed device memory: where it says that it takes it, or as
+  /// SPARSA_MPI_GPU_AWARE=0 or 1 decides.
   bool is_gpu_aware() const;
+  /// Whether a call of `together` is under way.
+  bool is_together() const;
   Traffic traffic() const;
   friend bool operator==(const Communicator&, const Communicator&) = default;
 

@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -79,6 +80,12 @@ class Spread {
   }
   Spread clone() const { return to(device()); }
 
+  /// Whether no rank has its rows on a GPU. Only the first call involves the others.
+  bool is_on_cpus() const {
+    if (!is_on_cpus_) is_on_cpus_ = communicator().sum(device().is_gpu() ? 1 : 0) == 0;
+    return *is_on_cpus_;
+  }
+
   /// Another one, spread alike, with the rows that `make` returns.
   template <class Make>
   Spread with_local(Make make) const {
@@ -88,6 +95,7 @@ class Spread {
  private:
   Partition rows_;
   Local local_;
+  mutable std::optional<bool> is_on_cpus_;
 };
 
 template <Value T>

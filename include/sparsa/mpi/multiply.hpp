@@ -13,12 +13,15 @@ namespace sparsa::mpi {
 namespace detail {
 
 /// y = alpha * op(a) * x + beta * y on this rank's rows of x and y, which are apart.
+/// `of_plain_vectors` says that alpha is not zero, and that x and y are one column on all ranks'
+/// CPUs.
 template <Value T, Index I>
-void apply(const StoredRows<T, I>& a, Op op, T alpha, DenseView<const T> x, T beta, DenseView<T> y);
+void apply(const StoredRows<T, I>& a, Op op, T alpha, DenseView<const T> x, T beta, DenseView<T> y,
+           bool of_plain_vectors = false);
 
 template <Value T, Index I>
 void apply(const PreparedRows<T, I>& a, Op op, T alpha, DenseView<const T> x, T beta,
-           DenseView<T> y);
+           DenseView<T> y, bool of_plain_vectors = false);
 
 template <class Matrix>
 struct Scaled {
@@ -57,12 +60,13 @@ template <template <class, class> class Form, Value T, Index I, class Local>
 void multiply(std::type_identity_t<T> alpha, const View<Form, T, I>& a, const Spread<Local>& x,
               std::type_identity_t<T> beta, Spread<Local>& y) {
   if (y.row_parts() == Partition()) {
-    Spread<Local> made(unchecked, a.row_parts(), a.communicator().together([&] {
+    y = a.communicator().together([&] {
       const sparsa::detail::Extent own{a.row_parts().own().size(), x.cols()};
-      return sparsa::detail::storage_like(Local(), own, a.device(), Layout::row_major);
-    }));
-    multiply(alpha, a, x, T(), made);
-    y = std::move(made);
+      Spread<Local> made(unchecked, a.row_parts(),
+                         sparsa::detail::storage_like(Local(), own, a.device(), Layout::row_major));
+      multiply(alpha, a, x, T(), made);
+      return made;
+    });
     return;
   }
   if (&x == &y) return multiply(alpha, a, x.clone(), beta, y);
@@ -71,7 +75,9 @@ void multiply(std::type_identity_t<T> alpha, const View<Form, T, I>& a, const Sp
       sparsa::detail::product_extent({a.rows(), a.cols()}, {x.rows(), x.cols()}));
   detail::check_same_parts(a.col_parts(), x.row_parts(), "the columns of A and the rows of X");
   detail::check_same_parts(a.row_parts(), y.row_parts(), "the rows of A and those of Y");
-  detail::apply<T>(a.form(), a.op(), alpha, x.local(), beta, y.local());
+  const bool of_plain_vectors = !a.communicator().is_together() && alpha != T() && x.cols() == 1 &&
+                                x.is_on_cpus() && y.is_on_cpus();
+  detail::apply<T>(a.form(), a.op(), alpha, x.local(), beta, y.local(), of_plain_vectors);
 }
 
 template <sparsa::detail::Number S, template <class, class> class Form, Value T, Index I>

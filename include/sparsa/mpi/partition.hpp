@@ -11,7 +11,7 @@
 
 namespace sparsa::mpi {
 
-using parts::Window;
+using part_steps::Window;
 
 /// Gives each rank a run of the indices below `size()`, in the order of the ranks. A run may be
 /// empty. Cheap to copy. Only making one involves other ranks.

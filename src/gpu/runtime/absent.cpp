@@ -5,6 +5,7 @@
 
 #include "gpu/runtime/docks.hpp"
 #include "gpu/runtime/runtime.hpp"
+#include "gpu/runtime/unpooled.hpp"
 
 namespace sparsa::gpu {
 namespace {
@@ -22,6 +23,8 @@ const Properties& properties(int) { refuse(); }
 int current_id() { refuse(); }
 void* allocate(Device, std::size_t) { refuse(); }
 void deallocate(Device, void*) noexcept {}
+void* allocate_unpooled(Device, std::size_t) { refuse(); }
+void deallocate_unpooled(Device, void*) noexcept {}
 void release_memory(Device) { refuse(); }
 std::size_t available_memory(int) { refuse(); }
 bool can_reach(Device, const void*) { refuse(); }

@@ -13,6 +13,7 @@
 #define cudaEventDisableTiming hipEventDisableTiming
 #define cudaEventRecord hipEventRecord
 #define cudaEvent_t hipEvent_t
+#define cudaFree hipFree
 #define cudaFreeAsync hipFreeAsync
 #define cudaFreeHost hipHostFree
 #define cudaFuncAttributeMaxDynamicSharedMemorySize hipFuncAttributeMaxDynamicSharedMemorySize
@@ -28,6 +29,7 @@
 #define cudaHostAllocMapped (hipHostMallocMapped | hipHostMallocCoherent)
 #define cudaHostAllocPortable hipHostMallocPortable
 #define cudaLaunchKernel hipLaunchKernel
+#define cudaMalloc hipMalloc
 #define cudaMallocFromPoolAsync hipMallocFromPoolAsync
 #define cudaMemAllocationTypePinned hipMemAllocationTypePinned
 #define cudaMemGetInfo hipMemGetInfo

@@ -8,6 +8,7 @@
 
 #include "gpu/runtime/docks.hpp"
 #include "gpu/runtime/runtime.hpp"
+#include "gpu/runtime/unpooled.hpp"
 #include "gpu/runtime/vendor.hpp"
 
 namespace sparsa::gpu {
@@ -40,15 +41,13 @@ std::size_t pool_bytes(int id, cudaMemPoolAttr which) {
   return bytes;
 }
 
-}  // namespace
-
-void* allocate(Device device, std::size_t bytes) {
+template <class Allocate>
+void* allocate_with(Device device, std::size_t bytes, Allocate allocate) {
   if (bytes > properties(device.id()).total_memory) return nullptr;
   const CurrentDevice current(device.id());
   void* data = nullptr;
   const auto attempt = [&] {
-    const cudaError_t status =
-        cudaMallocFromPoolAsync(&data, bytes, pool_of(device.id()), stream_of(device));
+    const cudaError_t status = allocate(&data);
     if (status != cudaErrorMemoryAllocation) check(status, "allocate memory");
     return !failed(status);
   };
@@ -57,13 +56,34 @@ void* allocate(Device device, std::size_t bytes) {
   return attempt() ? data : nullptr;
 }
 
-void deallocate(Device device, void* data) noexcept {
+template <class Free>
+void deallocate_with(Device device, Free free) noexcept {
   try {
     const CurrentDevice current(device.id());
-    check(cudaFreeAsync(data, stream_of(device)), "free memory");
+    check(free(), "free memory");
   } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch)
     // The runtime has shut down or the device is lost, and the memory has gone with it.
   }
+}
+
+}  // namespace
+
+void* allocate(Device device, std::size_t bytes) {
+  return allocate_with(device, bytes, [&](void** data) {
+    return cudaMallocFromPoolAsync(data, bytes, pool_of(device.id()), stream_of(device));
+  });
+}
+
+void deallocate(Device device, void* data) noexcept {
+  deallocate_with(device, [&] { return cudaFreeAsync(data, stream_of(device)); });
+}
+
+void* allocate_unpooled(Device device, std::size_t bytes) {
+  return allocate_with(device, bytes, [&](void** data) { return cudaMalloc(data, bytes); });
+}
+
+void deallocate_unpooled(Device device, void* data) noexcept {
+  deallocate_with(device, [&] { return cudaFree(data); });
 }
 
 void release_memory(Device device) {
