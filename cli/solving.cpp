@@ -69,6 +69,11 @@ const char* explanation(SolveStatus status) {
 
 }  // namespace
 
+bool counts_as_hermitian(const Solve& job, const FileHeader& a, const std::function<bool()>& look) {
+  if (job.method) return false;
+  return (a.symmetry == Symmetry::symmetric && a.field != Field::complex) || look();
+}
+
 void check_right_side(const Solve& job, const FileHeader& a, const FileHeader& b) {
   if (b.rows == a.rows && b.cols == 1) return;
   throw InvalidArgument(fmt::format("{} is {} x {}, but {} needs one column of {} numbers",

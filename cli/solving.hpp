@@ -47,6 +47,10 @@ struct MatrixTraits {
   DiagonalSigns diagonal{};
 };
 
+/// Whether to take A for Hermitian. `look` costs a transpose, so it is called only where the method
+/// is open and the file does not tell.
+bool counts_as_hermitian(const Solve& job, const FileHeader& a, const std::function<bool()>& look);
+
 /// Throws unless the file holds one number for each row of A.
 void check_right_side(const Solve& job, const FileHeader& a, const FileHeader& b);
 

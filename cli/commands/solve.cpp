@@ -9,8 +9,9 @@ namespace sparsa::cli {
 namespace {
 
 template <Value T, Index I>
-MatrixTraits traits_of(const Solve& job, const Csr<T, I>& a) {
-  return {a.rows(), a.cols(), !job.method && is_hermitian(a), signs_of(diagonal(a).to_vector())};
+MatrixTraits traits_of(const Solve& job, const FileHeader& file, const Csr<T, I>& a) {
+  return {a.rows(), a.cols(), counts_as_hermitian(job, file, [&] { return is_hermitian(a); }),
+          signs_of(diagonal(a).to_vector())};
 }
 
 }  // namespace
@@ -27,7 +28,8 @@ Exit run(const Solve& job, const Settings& settings) {
   const SolveStatus status = types.call([&]<class T, class I> {
     const auto matrix = a.read<Csr<T, I>>();
     const auto right = b ? b->read<Vector<T>>() : Vector<T>(matrix.rows(), 1);
-    return solve_system(job, traits_of(job, matrix), matrix, right, true, placement, report);
+    return solve_system(job, traits_of(job, a.header(), matrix), matrix, right, true, placement,
+                        report);
   });
   placement.add_to(report);
   report.add_type(types.value);

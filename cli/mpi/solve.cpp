@@ -13,7 +13,7 @@ namespace {
 
 /// In a rank's rows of a square matrix, the diagonal starts at the rank's first own column.
 template <Value T, Index I>
-MatrixTraits traits_of(const Solve& job, const mpi::Csr<T, I>& a) {
+MatrixTraits traits_of(const Solve& job, const FileHeader& file, const mpi::Csr<T, I>& a) {
   if (a.rows() != a.cols()) return {a.rows(), a.cols()};
   const std::int64_t offset = a.columns().own.first;
   const auto is_hermitian = [&] {
@@ -25,7 +25,7 @@ MatrixTraits traits_of(const Solve& job, const mpi::Csr<T, I>& a) {
   const DiagonalSigns own = signs_of(diagonal(a.local(), offset).to_vector());
   return {a.rows(),
           a.cols(),
-          !job.method && is_hermitian(),
+          counts_as_hermitian(job, file, is_hermitian),
           {ranks.sum(own.positive), ranks.sum(own.negative), ranks.sum(own.invertible)}};
 }
 
@@ -47,7 +47,8 @@ Exit run(const Solve& job, const Settings& settings, const Ranks& ranks) {
     const mpi::Partition& rows = matrix.row_parts();
     const auto right = b ? b->read<mpi::Vector<T>>(rows) : mpi::Vector<T>(rows, T(1));
     // Launchers give a rank no terminal, and a line of progress would cost a sum each iteration.
-    return solve_system(job, traits_of(job, matrix), matrix, right, false, placement, report);
+    return solve_system(job, traits_of(job, a.header(), matrix), matrix, right, false, placement,
+                        report);
   });
   placement.add_to(report);
   report.add_type(types.value);

@@ -102,15 +102,21 @@ def test_standard_input_and_output(sparsa, ranks):
 
 
 @pytest.mark.parametrize(
-    "a",
-    [chain(40), chain(40) + sp.eye(40, k=7) / 3, sp.vstack([chain(20), sp.eye(20)])],
-    ids=["cg", "gmres", "lsqr"],
+    ("name", "a", "method"),
+    [
+        ("symmetric.mtx", chain(40), "cg"),
+        ("symmetric.npz", chain(40), "cg"),
+        ("symmetric.mtx", chain(40) * (1 + 1j), "gmres"),
+        ("general.mtx", chain(40) + sp.eye(40, k=7) / 3, "gmres"),
+        ("tall.mtx", sp.vstack([chain(20), sp.eye(20)]), "lsqr"),
+    ],
 )
-def test_solve_chooses_as_one_process_does(sparsa, ranks, device, a):
+def test_solve_chooses_as_one_process_does(sparsa, ranks, device, name, a, method):
     b = random_dense(a.shape[0])
-    arguments = ["solve", save("a.mtx", a), save("b.npy", b), "--rtol", 1e-12, "--device", device]
+    arguments = ["solve", save(name, a), save("b.npy", b), "--rtol", 1e-12, "--device", device]
     alone, report = sparsa.json(*arguments), ranks.json(*arguments, "-o", "x.npy")
-    for key in ("method", "preconditioner", "converged"):
+    assert report["method"] == alone["method"] == method
+    for key in ("preconditioner", "converged"):
         assert report[key] == alone[key]
     assert abs(report["iterations"] - alone["iterations"]) <= 1
     assert_close(load("x.npy"), np.linalg.lstsq(a.toarray(), b)[0], 1e-9)
