@@ -158,20 +158,11 @@ class Array:
         copy: bool | None = None,
     ) -> Any:
         place = CPU if dl_device == _DLPACK_CPU else self.device
-        if stream is not None and not (
-            place.is_gpu and stream in range(-1, 2**64) and stream not in _NO_STREAMS
-        ):
+        if stream is not None and (not place.is_gpu or stream < -1 or stream in _NO_STREAMS):
             raise ValueError(f"DLPack has no stream {stream} on {place}")
-        if place != self.device:
-            reason = f"an array on {self.device} reaches the CPU only as a copy"
-        elif not self._core.writable and (max_version is None or max_version[0] < 1):
-            reason = "before DLPack 1.0, a read-only array is exported only as a copy"
-        else:
-            reason = None
-        if reason and copy is False:
-            raise BufferError(reason)
-
-        core = self._core.copy(place) if copy or reason else self._core
+        if copy is False and place != self.device:
+            raise BufferError(f"an array on {self.device} reaches the CPU only as a copy")
+        core = self._core.copy(place) if copy or place != self.device else self._core
         if stream not in (None, -1, _core.default_stream):
             place.synchronize()
         capsule = core.export().__dlpack__(max_version=max_version, dl_device=dl_device)

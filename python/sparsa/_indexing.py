@@ -60,9 +60,10 @@ def _listed(chosen: Operand, size: int) -> Choice:
 
 def _take(a: _core.Matrix, axis: int, choice: Choice) -> _core.Matrix:
     if isinstance(choice, range):
-        if choice.step == 1:
-            return _core.slice(a, axis, choice.start, choice.start + len(choice))
-        choice = NumPy(np.arange(choice.start, choice.stop, choice.step))
+        if choice.step == 1 or len(choice) < 2:
+            first = choice.start if choice else 0
+            return _core.slice(a, axis, first, first + len(choice))
+        choice = NumPy(np.arange(choice.start, choice.stop, choice.step, dtype=a.index_dtype))
     result = call(lambda a: _core.select(a, axis, choice.packed(a.index_dtype)), a)
     choice.done()
     return result

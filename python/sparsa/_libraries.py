@@ -5,6 +5,7 @@ No library is imported here: whoever passes its arrays has done that.
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import sys
 from collections.abc import Sequence
@@ -18,12 +19,14 @@ from sparsa._array import Array
 from sparsa._operands import NumPy, Operand, Shape, Sparsa
 from sparsa._types import CPU, Dense, DType
 
+_AS_IT_IS = contextlib.nullcontext()
+
 
 class CuPy(Operand):
     __slots__ = ()
 
     def empty(self, shape: Shape, dtype: DType, by_columns: bool = False) -> Operand:
-        with self.array.device:
+        with self._its_gpu():
             return CuPy(sys.modules["cupy"].empty(shape, dtype, "F" if by_columns else "C"))
 
     def on_host(self) -> NDArray[Any]:
@@ -31,18 +34,23 @@ class CuPy(Operand):
 
     def done(self) -> Dense:
         cuda = sys.modules["cupy"].cuda
-        with self.array.device:
+        with self._its_gpu():
             if (stream := cuda.get_current_stream()).ptr:
                 stream.wait_event(cuda.Stream.null.record())
         return self.array
 
     def _lend(self) -> Any:
-        with self.array.device:
+        with self._its_gpu():
             return self.array.__dlpack__(stream=_core.default_stream)
 
     def _copy(self, dtype: DType) -> Operand:
-        with self.array.device:
+        with self._its_gpu():
             return CuPy(self.array.astype(dtype))
+
+    def _its_gpu(self) -> Any:
+        """Entering a device takes microseconds even where it is the current one."""
+        is_current = self.array.data.device_id == sys.modules["cupy"].cuda.runtime.getDevice()
+        return _AS_IT_IS if is_current else self.array.device
 
 
 @functools.cache

@@ -99,7 +99,10 @@ def norm(
         raise ValueError(f"there is no norm for ord={ord!r} and axis={axis!r}")
     if axis is not None:
         return model(like).give(_core.row_norms(along(compiled(a), axis), order))
-    return float(norm(a, 1, 0 if order == 1 else 1).max(initial=0))
+    sums = _core.row_norms(along(compiled(a), 0 if order == 1 else 1), 1)
+    if sums.device.is_gpu:  # Only the largest is to cross to the host.
+        sums = _core.row_norms(_core.from_dense(sums.as_row(), INT64), math.inf)
+    return float(model(None).give(sums).max(initial=0))
 
 
 class Assembly(PlanSizes):

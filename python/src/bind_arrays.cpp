@@ -47,6 +47,11 @@ void bind_arrays(nb::module_& module) {
       .def_prop_ro("by_columns", [](const Array& a) { return a.layout() == Layout::col_major; })
       .def_prop_ro("is_packed", [](const Array& a) { return a.is_packed(a.layout()); })
       .def("transpose", &Array::transpose)
+      .def("as_row",
+           [](const Array& a) {
+             a.require_elements(a.type);
+             return a.arranged(1, a.rows, a.rows, 1);
+           })
       .def("copy", &Array::copy, WithoutGil())
       .def("to", &Array::to, WithoutGil())
       .def("alike", [](const Array& a) { return a.alike(a.device); })

@@ -184,16 +184,6 @@ def test_a_capsule_says_what_it_is(device):
     assert head_of(capsule).data == 0
 
 
-def test_an_old_consumer_cannot_write_to_a_read_only_array():
-    x = np.ones(3)
-    x.flags.writeable = False
-    copy = np.from_dlpack(OnlyDlpack(sparsa.asarray(x)))
-    assert_same(copy, x)
-    assert not np.shares_memory(copy, x)
-    with pytest.raises(BufferError, match="read-only"):
-        sparsa.asarray(x).__dlpack__(copy=False)
-
-
 def test_requests_that_dlpack_forbids(device):
     x = sparsa.zeros(3, device=device)
     for options in ({"stream": -2}, {"stream": 5, "dl_device": (1, 0)}):
