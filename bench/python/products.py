@@ -61,7 +61,10 @@ class Race:
         self.entrants = {"sparsa": (self.ours, self.vectors["sparsa"]), "SciPy": (a, x)}
         if "CuPy" in self.vectors:
             self.entrants["CuPy"] = self.ours.to_cupy(), self.vectors["CuPy"]
-        if "PyTorch" in self.vectors:
+        # On the CPU, PyTorch has sparse products only where it was built with MKL.
+        if "PyTorch" in self.vectors and (
+            device.is_gpu or sys.modules["torch"].backends.mkl.is_available()
+        ):
             self.entrants["PyTorch"] = self.ours.to_torch(), self.vectors["PyTorch"]
 
     def measure(self, a: Any, b: Any) -> float:

@@ -18,6 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import computations
 import numpy as np
 import operands
 import operations
@@ -40,9 +41,9 @@ GROUPS: list[Group] = [
     operations.selections,
     operations.more_selections,
     operations.compositions,
-    operations.dense_products,
-    operations.sparse_products,
-    operations.solvers,
+    computations.dense_products,
+    computations.sparse_products,
+    computations.solvers,
     programs.files,
     programs.commands,
 ]
@@ -101,7 +102,7 @@ def first_runs(
     o: Operands, group: Group, checked: bool = True
 ) -> Iterator[tuple[str, Run, list[Run]]]:
     """sparsa's and the peer's, for each case."""
-    tolerance = 1e-5 if group is operations.solvers else 1e-11
+    tolerance = 1e-5 if group is computations.solvers else 1e-11
     scale = abs(o.host.data).max()
     for name, work, *ways in group(o):
         ours, peers = Run(o.device, work), []
