@@ -35,6 +35,7 @@ def test_other_calls(library):
     assert_same(library.numpy(A.sum(0, like=X)), a.sum(0))
     assert_same(library.numpy(A + X), a + x)
     assert_same(A * X[0], a * x[0])
+    assert_same(A * X, a * x)
     assert_same(A[library.array(np.array([4, -1]))], a[[4, -1]])
     assert_same(A[:, library.array(np.array([4, 0]))], a[:, [4, 0]])
     assert_same(A[library.array(x[0] > 0)], a[x[0] > 0])
