@@ -1,5 +1,8 @@
 // A plan keeps the extensions' patterns and routes, and a plan of one process for each product.
 
+#include <optional>
+#include <variant>
+
 #include <sparsa/error.hpp>
 #include <sparsa/mpi/spgemm.hpp>
 #include <sparsa/plan.hpp>
@@ -45,54 +48,76 @@ class PlannedProduct {
   std::shared_ptr<detail::Structure<I>> result_;
 };
 
-/// P^H * B, from partial rows.
+/// P^H * A * P, from partial rows.
 template <Value T, Index I>
-class PlannedRestriction {
+class PlannedGalerkin {
  public:
-  PlannedRestriction(const Csr<T, I>& p, const Csr<T, I>& b)
-      : sum_(summing_matrix(p.form())),
-        own_(sparsa::plan_product(p.local().adjoint(), b.local())),
-        partial_(unchecked, sum_.col_parts(), b.columns(),
-                 own_.multiply(p.local().adjoint(), b.local())),
-        summing_(sum_.form(), partial_.form()) {}
+  using Stored = detail::StoredRows<T, I>;
 
-  void multiply(const Csr<T, I>& p, const Csr<T, I>& b, Csr<T, I>& c) {
-    own_.multiply(p.local().adjoint(), b.local(), partial_.local());
-    summing_.multiply(sum_.form(), partial_.form(), c);
+  PlannedGalerkin(const Stored& a, const Stored& p)
+      : PlannedGalerkin(
+            a, p, extend_for_product<I>(a.columns(), a.halo(), p.local.view(), p.columns())) {}
+
+  void multiply(const Stored& a, const Stored& p, Csr<T, I>& c) {
+    const auto extended = extension_.filled(p.local);
+    if (from_left_) {
+      first_.multiply(p.local.adjoint(), a.local, between_.view());
+      second_.multiply(between_, extended, partial_.local());
+    } else {
+      first_.multiply(a.local, extended, between_.view());
+      second_.multiply(p.local.adjoint(), between_, partial_.local());
+    }
+    summing_->multiply(sum_.form(), partial_.form(), c);
   }
 
  private:
+  PlannedGalerkin(const Stored& a, const Stored& p, ExtendedPattern<I> pattern)
+      : extension_(pattern), sum_(summing_matrix(p)) {
+    const auto planned = [](auto& plan, const auto& left, const auto& right) {
+      plan = sparsa::plan_product(left, right);
+      return plan.multiply(left, right);
+    };
+    const auto extended = extension_.filled(p.local);
+    from_left_ = starts_from_left(p.local, extended);
+    between_ = from_left_ ? planned(first_, p.local.adjoint(), a.local)
+                          : planned(first_, a.local, extended);
+    partial_ = {unchecked, sum_.col_parts(), std::move(pattern.result_columns),
+                from_left_ ? planned(second_, between_, extended)
+                           : planned(second_, p.local.adjoint(), between_)};
+    summing_.emplace(sum_.form(), partial_.form());
+  }
+
+  Extension<T, I> extension_;
   Csr<T, I> sum_;
-  sparsa::Plan<sparsa::Csr<T, I>> own_;
+  bool from_left_ = false;
+  sparsa::Plan<sparsa::Csr<T, I>> first_;
+  sparsa::Csr<T, I> between_;
+  sparsa::Plan<sparsa::Csr<T, I>> second_;
   Csr<T, I> partial_;
-  PlannedProduct<T, I> summing_;
+  std::optional<PlannedProduct<T, I>> summing_;
 };
 
 }  // namespace
 
 template <Value T, Index I>
 struct detail::PlanState {
-  PlanState(const Csr<T, I>& a, const Csr<T, I>& b, bool galerkin)
-      : a_pattern(a.form()), b_pattern(b.form()), first(a.form(), b.form()) {
-    if (!galerkin) return;
-    first.multiply(a.form(), b.form(), between);
-    second.emplace(b, between);
-  }
+  using Steps = std::variant<PlannedProduct<T, I>, PlannedGalerkin<T, I>>;
 
-  void multiply(const Csr<T, I>& a, const Csr<T, I>& b, Csr<T, I>& c) {
-    a_pattern.check(Fingerprint(a.form()), "the left operand");
-    b_pattern.check(Fingerprint(b.form()), "the right operand");
-    if (!second) return first.multiply(a.form(), b.form(), c);
-    first.multiply(a.form(), b.form(), between);
-    second->multiply(b, between, c);
+  PlanState(const StoredRows<T, I>& a, const StoredRows<T, I>& b, bool galerkin)
+      : a_pattern(a),
+        b_pattern(b),
+        steps(galerkin ? Steps(std::in_place_index<1>, a, b)
+                       : Steps(std::in_place_index<0>, a, b)) {}
+
+  void multiply(const StoredRows<T, I>& a, const StoredRows<T, I>& b, Csr<T, I>& c) {
+    a_pattern.check(Fingerprint(a), "the left operand");
+    b_pattern.check(Fingerprint(b), "the right operand");
+    std::visit([&](auto& plan) { plan.multiply(a, b, c); }, steps);
   }
 
   Fingerprint a_pattern;
   Fingerprint b_pattern;
-  PlannedProduct<T, I> first;
-  // For a Galerkin product: A * P, and the product of P^H with that.
-  Csr<T, I> between;
-  std::optional<PlannedRestriction<T, I>> second;
+  Steps steps;
 };
 
 template <Value T, Index I>
@@ -102,7 +127,7 @@ Plan<T, I>::Plan(const Csr<T, I>& a, const Csr<T, I>& b, bool galerkin) {
   if (galerkin) detail::check_same_parts(a.row_parts(), b.row_parts(), "the rows of A and of P");
   state_ = a.communicator().together([&] {
     sparsa::detail::check_same_place(a.device(), b.device());
-    return std::make_shared<detail::PlanState<T, I>>(a, b, galerkin);
+    return std::make_shared<detail::PlanState<T, I>>(a.form(), b.form(), galerkin);
   });
 }
 
@@ -111,7 +136,7 @@ void Plan<T, I>::multiply(const Csr<T, I>& a, const Csr<T, I>& b, Csr<T, I>& c) 
   if (!state_) throw InvalidArgument("the plan is empty");
   detail::check_same_parts(a.col_parts(), b.row_parts(), "the left columns and the right rows");
   // A copy, since C may be A.
-  Communicator(a.communicator()).together([&] { state_->multiply(a, b, c); });
+  Communicator(a.communicator()).together([&] { state_->multiply(a.form(), b.form(), c); });
 }
 
 #define SPARSA_INSTANTIATE(T, I) template class Plan<T, I>;

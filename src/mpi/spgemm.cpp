@@ -31,15 +31,11 @@ auto with_factors(const CsrView<T, I>& a, const CsrView<T, I>& b, Use use) {
   });
 }
 
-/// P^H * A * B. Very short rows of B make short loops on a CPU, so there they meet the few rows of
-/// P^H * A, and not the many of A.
+/// P^H * A * B.
 template <Value T, Index I>
 sparsa::Csr<T, I> triple_product(const sparsa::Csr<T, I>& p, const sparsa::Csr<T, I>& a,
                                  sparsa::CsrView<const T, I> b) {
-  constexpr std::int64_t short_row = 8;
-  const bool from_left =
-      !a.device().is_gpu() && b.nnz() < short_row * b.rows() && p.cols() < p.rows() / 2;
-  return from_left ? (p.adjoint() * a) * b : p.adjoint() * (a * b);
+  return starts_from_left(p, b) ? (p.adjoint() * a) * b : p.adjoint() * (a * b);
 }
 
 /// The work of the rows before each, where an entry and a row count as a product too.
