@@ -7,6 +7,9 @@ add_library(sparsa_bench_support STATIC support/measure.cpp support/table.cpp)
 target_include_directories(sparsa_bench_support PUBLIC .)
 target_link_libraries(sparsa_bench_support PUBLIC sparsa::sparsa CLI11::CLI11 fmt::fmt)
 
+add_executable(bench_sweep sweep/main.cpp sweep/operations.cpp)
+target_link_libraries(bench_sweep PRIVATE sparsa_bench_support)
+
 add_subdirectory(cpu)
 if(sparsa_mpi)
   add_subdirectory(mpi)

@@ -1,4 +1,4 @@
-// Times the products that never form the whole result, and the toolbox's functions, on the GPU.
+// Times the products that never form the whole result on the GPU.
 
 #include <filesystem>
 #include <string>
@@ -17,13 +17,12 @@ namespace {
 struct Options {
   std::vector<std::filesystem::path> files;
   std::vector<std::string> types{"f64"};
-  std::vector<std::string> tables{"partial", "sampled", "functions"};
+  std::vector<std::string> tables{"partial", "sampled"};
 };
 
 const char* title_of(const std::string& table) {
-  if (table == "partial") return "Parts of a product: its time over theirs, their memory over its";
-  if (table == "sampled") return "Sampled products by depth: cuSPARSE's time over sparsa's";
-  return "Functions: their time over that of a copy";
+  return table == "partial" ? "Parts of a product: its time over theirs, their memory over its"
+                            : "Sampled products by depth: cuSPARSE's time over sparsa's";
 }
 
 /// A row for each table.
@@ -33,9 +32,7 @@ std::vector<Cells> measure(const std::filesystem::path& file, const Options& opt
   std::vector<Cells> rows;
   for (const std::string& table : options.tables) {
     try {
-      if (table == "partial") rows.push_back(partial_row(a));
-      if (table == "sampled") rows.push_back(sampled_row(a));
-      if (table == "functions") rows.push_back(functions_row(a));
+      rows.push_back(table == "partial" ? partial_row(a) : sampled_row(a));
     } catch (const std::logic_error& error) {
       throw std::logic_error(fmt::format("{} of {}: {}", table, matrix_name(file), error.what()));
     }
@@ -70,7 +67,7 @@ void print(const std::string& title, const Options& options, const std::vector<C
 }
 
 int run(int argc, char** argv) {
-  CLI::App app("Times masked, top-k and sampled products, and the toolbox, on the GPU");
+  CLI::App app("Times masked, top-k and sampled products on the GPU");
   Options options;
   app.add_option("matrices", options.files)->required()->check(CLI::ExistingFile);
   app.add_option("--type", options.types, "A complex file is always read as c128")

@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <numeric>
 #include <string>
 #include <vector>
 
@@ -110,41 +109,6 @@ Cells sampled_row(const Csr<T, I>& a) {
   }
   const Times by_rows = race_samples(a, 32, Layout::row_major);
   cells.push_back({"32 ratio, Y by rows", by_rows.peer / by_rows.ours});
-  return cells;
-}
-
-/// Each function's time over that of a copy of A.
-template <Value T, Index I>
-Cells functions_row(const Csr<T, I>& a) {
-  const Device gpu = a.device();
-  const auto backwards = [&](std::int64_t count) {
-    std::vector<I> order(count);
-    std::iota(order.rbegin(), order.rend(), 0);
-    return Buffer<I>(order, gpu);
-  };
-  const Buffer<I> rows = backwards(a.rows());
-  const Buffer<I> cols = backwards(a.cols());
-  const Vector<T> factors(a.rows(), 2, gpu);
-  const auto plan = plan_assembly(to_coo(a));
-  const Vector<T> values(random_values<T>(a.nnz()));
-  Csr<T, I> assembled;
-
-  const double copy_time = time_of([&] { a.clone(); });
-  Cells cells{{"copy ms", copy_time}};
-  const auto add = [&](const char* name, const Work& work) {
-    cells.push_back({name, time_of(work) / copy_time});
-  };
-  add("scale_rows", [&] { scale_rows(a, factors); });
-  add("diagonal", [&] { diagonal(a); });
-  add("row_sums", [&] { row_sums(a); });
-  add("col_sums", [&] { col_sums(a); });
-  add("row_norms", [&] { row_norms(a); });
-  add("prune", [&] { prune(a, 1); });
-  add("lower_triangle", [&] { lower_triangle(a); });
-  add("select_rows", [&] { select_rows(a, rows); });
-  add("permute", [&] { permute(a, rows, cols); });
-  add("hstack", [&] { hstack(a, a); });
-  add("assemble", [&] { plan.assemble(values, assembled); });
   return cells;
 }
 
