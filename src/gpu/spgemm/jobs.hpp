@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include <sparsa/buffer.hpp>
 
@@ -73,12 +74,14 @@ struct alignas(8) Word {
   std::uint32_t mask;
 };
 
-/// Where the words of one row of B are.
+/// Where the words of one row of B are. It is loaded whole, so it has no padding left unwritten.
 template <Index I>
 struct alignas(2 * sizeof(I)) WordRow {
+  using Half = std::conditional_t<sizeof(I) == 4, std::uint16_t, std::uint32_t>;
+
   I first;
-  std::uint16_t count;
-  bool repeats;  ///< The row has the pattern of the row before it.
+  Half count;
+  Half repeats;  ///< The row has the pattern of the row before it.
 };
 
 /// Neighbouring rows of C that have one pattern, recorded at the first of them.
@@ -113,8 +116,13 @@ struct Piece {
   std::uint32_t first_column;
   std::uint32_t last_column;
   std::uint16_t words;  ///< No fewer than its columns fall into.
-  bool whole_row;
+  std::uint16_t whole_row;
 };
+
+static_assert(std::has_unique_object_representations_v<WordRow<std::int32_t>> &&
+              std::has_unique_object_representations_v<WordRow<std::int64_t>> &&
+              std::has_unique_object_representations_v<Piece<std::int32_t>> &&
+              std::has_unique_object_representations_v<Piece<std::int64_t>>);
 
 /// Where the row lengths of C go: an array with a spare last element.
 template <Index I>

@@ -31,7 +31,7 @@ class RowProducts {
 
   __device__ RowProducts(Pattern<I> a, Pattern<I> b, const Piece<I>& piece, std::byte* shared)
       : RowProducts(a.indices + piece.a_first, piece.a_entries, b, piece.first_column,
-                    piece.last_column, piece.whole_row, shared) {}
+                    piece.last_column, piece.whole_row != 0, shared) {}
 
   /// Calls `visit(expansion, e)` on all threads for each batch, where the row's entry e is the
   /// thread's.

@@ -101,7 +101,7 @@ class WordTable {
 /// same pattern as the entry before it does.
 template <Index I>
 __device__ bool repeats_last_entry(const I* a_indices, WordRow<I> b_row, I first, I k) {
-  return b_row.repeats && k > first && a_indices[k - 1] + 1 == a_indices[k];
+  return b_row.repeats != 0 && k > first && a_indices[k - 1] + 1 == a_indices[k];
 }
 
 inline constexpr int words_in_flight = 2;
