@@ -123,6 +123,10 @@ class Engine {
   void combine(double alpha, DenseView<const T> basis, const Scalar* weights, double beta,
                VectorView<T> y, Scalar* squared_norm = nullptr);
 
+  /// Fills x with random real numbers in [-1, 1). Element i depends only on the seed, the `turn`
+  /// and `first_row + i`, and so not on the device or on how the rows are spread.
+  void draw(VectorView<T> x, std::uint64_t seed, std::uint64_t turn, std::int64_t first_row);
+
   Device device() const { return partial_sums_.device(); }
 
  private:

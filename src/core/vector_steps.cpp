@@ -157,6 +157,14 @@ void Engine<T>::combine(double alpha, DenseView<const T> basis, const Scalar* we
 }
 
 template <Value T>
+void Engine<T>::draw(VectorView<T> x, std::uint64_t seed, std::uint64_t turn,
+                     std::int64_t first_row) {
+  if (!x.empty()) detail::check_same_place(device(), x.device());
+  dispatch(device(),
+           [&](auto backend) { portable::fill_random(backend, x, seed, turn, first_row); });
+}
+
+template <Value T>
 void Engine<T>::sum_over_parts(Scalar* results, std::int64_t count) {
   if (!sum_ || count == 0) return;
   std::array<double, std::size_t{2} * most_columns> host;

@@ -28,6 +28,7 @@ bool any_operand(std::span<const Addend<T>> addends, Test test) {
 struct Walk {
   Lines lines;
   bool by_columns;
+  bool is_packed = false;  ///< All operands are one gapless line.
 
   template <class Backend, class T>
   auto along(Backend backend, DenseView<T> a) const {
@@ -42,7 +43,8 @@ Walk choose_walk(std::span<const Addend<T>> addends, DenseView<T> target) {
   const bool by_columns = layout == Layout::col_major;
   const auto has_gaps = [&](DenseView<const T> a) { return !is_packed(a, layout); };
   const auto crosses = [&](DenseView<const T> a) { return a.layout() != layout; };
-  if (!has_gaps(target) && !any_operand(addends, has_gaps)) return {{1, target.size()}, by_columns};
+  if (!has_gaps(target) && !any_operand(addends, has_gaps))
+    return {{1, target.size()}, by_columns, true};
 
   if (by_columns) target = target.transpose();
   if (target.cols() < std::min(shortest_useful_line, target.rows())) {
@@ -76,7 +78,6 @@ struct Pass {
   NativeAddend<V> addends[most_addends_in_a_pass];
   Strided<V> target;
 
-  template <class Strip>
   SPARSA_KERNEL void operator()(Strip strip) const {
     const std::int64_t line = strip.line;
     V sum[Strip::capacity];
@@ -103,6 +104,21 @@ void run_pass(Backend backend, T start, std::span<const Addend<T>> addends, Dens
   const auto operand = [&](DenseFactor<T> f) {
     return Operand<V>{walk.along(backend, f.view), f.conjugated};
   };
+  if constexpr (std::same_as<Backend, cpu::Backend>) {
+    // Filling, copying and scaling packed arrays are quick enough to feel the detour through a
+    // strip.
+    if (walk.is_packed && addends.size() <= 1 && (addends.empty() || !addends[0].b)) {
+      V* const out = native(backend, target.data());
+      if (addends.empty()) {
+        return for_each(backend, target.size(),
+                        [out, value = native(backend, start)](std::int64_t k) { out[k] = value; });
+      }
+      const Factor<V> factor{native(backend, addends[0].factor)};
+      const Operand<V> a{{native(backend, addends[0].a.view.data()), 0, 1},
+                         addends[0].a.conjugated};
+      return for_each(backend, target.size(), [=](std::int64_t k) { out[k] = factor * a(0, k); });
+    }
+  }
   Pass<V> pass{native(backend, start), {}, walk.along(backend, target)};
   std::ranges::transform(addends, pass.addends, [&](const Addend<T>& addend) {
     return NativeAddend<V>{{native(backend, addend.factor)},
@@ -110,6 +126,13 @@ void run_pass(Backend backend, T start, std::span<const Addend<T>> addends, Dens
                            addend.b ? operand(*addend.b) : Operand<V>{}};
   });
   for_each_strip(backend, walk.lines, pass);
+}
+
+/// The output function of SplitMix64.
+SPARSA_HOST_DEVICE inline std::uint64_t scrambled(std::uint64_t bits) {
+  bits = (bits ^ bits >> 30U) * 0xbf58476d1ce4e5b9U;
+  bits = (bits ^ bits >> 27U) * 0x94d049bb133111ebU;
+  return bits ^ bits >> 31U;
 }
 
 }  // namespace
@@ -153,10 +176,23 @@ void copy(Backend backend, DenseView<const T> source, DenseView<T> target) {
   write_sum<Backend, T>(backend, std::array{Addend<T>{1, {source}}}, target);
 }
 
-#define SPARSA_INSTANTIATE(T)                                   \
-  template void fill(Target, DenseView<T>, T);                  \
-  template void scale(Target, DenseView<T>, T);                 \
-  template void copy(Target, DenseView<const T>, DenseView<T>); \
+template <class Backend, Value T>
+void fill_random(Backend backend, VectorView<T> x, std::uint64_t seed, std::uint64_t turn,
+                 std::int64_t first_row) {
+  const auto out = strided<Backend, T>(backend, x);
+  const std::uint64_t stream = scrambled(scrambled(seed) + turn);
+  for_each(backend, x.size(), [=] SPARSA_KERNEL(std::int64_t i) {
+    const auto bits =
+        static_cast<std::int64_t>(scrambled(stream + (first_row + i) * 0x9e3779b97f4a7c15U));
+    out(i, 0) = static_cast<Real<T>>(static_cast<double>(bits) * 0x1p-63);
+  });
+}
+
+#define SPARSA_INSTANTIATE(T)                                                                   \
+  template void fill_random(Target, VectorView<T>, std::uint64_t, std::uint64_t, std::int64_t); \
+  template void fill(Target, DenseView<T>, T);                                                  \
+  template void scale(Target, DenseView<T>, T);                                                 \
+  template void copy(Target, DenseView<const T>, DenseView<T>);                                 \
   template void write_sum(Target, std::span<const Addend<T>>, DenseView<T>);
 SPARSA_FOR_EACH_VALUE(SPARSA_INSTANTIATE)
 

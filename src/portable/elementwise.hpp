@@ -23,4 +23,9 @@ void copy(Backend backend, DenseView<const T> source, DenseView<T> target);
 template <class Backend, Value T>
 void write_sum(Backend backend, std::span<const Addend<T>> addends, DenseView<T> target);
 
+/// As `vector_steps::Engine::draw`.
+template <class Backend, Value T>
+void fill_random(Backend backend, VectorView<T> x, std::uint64_t seed, std::uint64_t turn,
+                 std::int64_t first_row);
+
 }  // namespace sparsa::portable

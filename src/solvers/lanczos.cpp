@@ -1,11 +1,12 @@
 // Thick-restart Lanczos (Wu and Simon, 2000), with every vector made orthogonal to all the others.
-// A whole cycle is queued at once; then the best Ritz vectors become the start of the next basis.
+// Many steps are queued at once. When the basis is full, its best Ritz vectors start the next one.
 //
 // One start vector sees only one direction of a repeated eigenvalue. So when the wanted pairs have
-// converged, they are kept and the search starts again from a random vector, until it brings
-// nothing better.
+// converged, they are kept and the search starts again from a random vector, until anything
+// better would have shown.
 
 #include <algorithm>
+#include <numeric>
 
 #include <fmt/core.h>
 
@@ -18,19 +19,6 @@
 
 namespace sparsa::solvers {
 namespace {
-
-/// The output function of SplitMix64.
-std::uint64_t scrambled(std::uint64_t bits) {
-  bits = (bits ^ bits >> 30U) * 0xbf58476d1ce4e5b9U;
-  bits = (bits ^ bits >> 27U) * 0x94d049bb133111ebU;
-  return bits ^ bits >> 31U;
-}
-
-/// In [-1, 1). It depends on the row alone, and not on how the rows are spread.
-double random_element(std::uint64_t stream, std::int64_t row) {
-  const auto bits = static_cast<std::int64_t>(scrambled(stream + row * 0x9e3779b97f4a7c15U));
-  return std::ldexp(static_cast<double>(bits), -63);
-}
 
 template <Value T>
 Parts checked_parts(const LinearOperator<T>& a, const EigenOptions<T>& options) {
@@ -73,9 +61,14 @@ class Lanczos {
       const bool is_confirmed = has_converged && !has_gained();
       if (has_converged && (count_ == 1 || size_ == parts_.rows))
         return result(SolveStatus::converged);
-      if (is_confirmed && is_next_pair_clear()) return result(SolveStatus::converged);
+      if (is_confirmed && (has_outgrown_hiding_ || is_next_pair_clear()))
+        return result(SolveStatus::converged);
       if (iterations_ >= limit_) return result(SolveStatus::iteration_limit);
-      has_converged && !is_confirmed ? search_again() : restart();
+      if (has_converged && !is_confirmed) {
+        search_again();
+      } else if (size_ == capacity_) {
+        restart();
+      }
     }
   }
 
@@ -112,19 +105,15 @@ class Lanczos {
   }
 
   void draw_vector(int j) {
-    const std::uint64_t stream = scrambled(scrambled(options_.seed) + ++draws_);
-    for (std::int64_t i = 0; i < a_.rows(); ++i) {
-      random_[i] = static_cast<Real<T>>(random_element(stream, parts_.first_row + i));
-    }
-    copy(random_.data(), Device::cpu(), basis_[j].data(), a_.device(), a_.rows());
+    space_.draw(basis_[j], options_.seed, ++draws_, parts_.first_row);
     basis_.orthonormalize(j, 0, true);
   }
 
-  /// Fills the basis, or as much of it as the limit allows. False if NaN or infinity has come up.
+  /// Grows the basis until the next look at its Ritz pairs. False if NaN or infinity has come up.
   bool extend() {
     const int kept = size_;
-    const auto allowed =
-        static_cast<int>(std::min<std::int64_t>(limit_ - iterations_, capacity_ - kept));
+    const auto allowed = static_cast<int>(
+        std::min<std::int64_t>({limit_ - iterations_, capacity_ - kept, steps_between_looks_}));
     const int full = std::max(kept + allowed, count_);
     while (size_ < full) {
       for (int j = size_; j < full; ++j) {
@@ -150,7 +139,19 @@ class Lanczos {
     const bool is_invariant = record.length_after <= 4 * epsilon<T> * record.length_before;
     coupling_ = is_invariant || j + 1 == parts_.rows ? 0 : record.length_after;
     ritz_(j + 1, j) = coupling_;
+    if (!found_.empty()) follow_hidden_part(j);
     return true;
+  }
+
+  /// An eigenvector as good as the worst pair found would grow from vector to vector by the same
+  /// recurrence, and a better one faster. No part of a unit vector passes 1, so after enough growth
+  /// its part in the drawn vector must have been less than a random one has, but once in 10^5.
+  void follow_hidden_part(int j) {
+    if (coupling_ == 0) return std::fill(hidden_.begin(), hidden_.end(), 0);
+    double next = found_.back() * hidden_[j];
+    for (int i = 0; i <= j; ++i) next -= ritz_(j, i) * hidden_[i];
+    hidden_[j + 1] = next / coupling_;
+    has_outgrown_hiding_ |= std::abs(hidden_[j + 1]) > 1e5 * std::sqrt(parts_.rows);
   }
 
   /// In the first columns of `target`.
@@ -178,6 +179,13 @@ class Lanczos {
     const int next = size_;
     keep(std::min(most_kept_, size_ - 1));
     space_.run(Step<T>().set(basis_[size_], {{1, basis_[next]}}));
+    std::ranges::copy(hidden_, old_hidden_.begin());
+    for (int k = 0; k < size_; ++k) {
+      const auto weights = ritz_.vector(k);
+      hidden_[k] = std::inner_product(weights.begin(), weights.end(), old_hidden_.begin(), 0.0);
+    }
+    hidden_[size_] = old_hidden_[next];
+    steps_between_looks_ = capacity_;
   }
 
   void search_again() {
@@ -186,6 +194,10 @@ class Lanczos {
     coupling_ = 0;
     keep(count_);
     draw_vector(count_);
+    std::ranges::fill(hidden_, 0);
+    hidden_[count_] = 1;
+    has_outgrown_hiding_ = false;
+    steps_between_looks_ = first_steps_between_looks_;
   }
 
   Eigenpairs<T> result(SolveStatus status) {
@@ -218,14 +230,21 @@ class Lanczos {
   const int capacity_ = static_cast<int>(std::min<std::int64_t>(
       {options_.basis_size ? *options_.basis_size : 2L * count_ + 30, parts_.rows, INT32_MAX - 1}));
   const int most_kept_ = std::min(count_ + 1 + (capacity_ - count_) / 3, capacity_);
+  /// A search may well end before the basis is full, and with long vectors it pays to look.
+  const int first_steps_between_looks_ =
+      parts_.rows >= 1 << 15 ? std::max(capacity_ / 6, 6) : capacity_;
 
   Space<T> space_{a_.device(), parts_.sum};
   Basis<T> basis_{space_, a_.rows(), capacity_, most_kept_};
   Dense<T> spare_ = Dense<T>::uninitialized(a_.rows(), most_kept_, a_.device(), Layout::col_major);
   RitzProblem ritz_{capacity_ + 1, options_.which};
   std::vector<Scalar> weights_ = std::vector<Scalar>(std::int64_t{capacity_} * most_kept_);
-  std::vector<T> random_ = std::vector<T>(a_.rows());
   std::vector<double> found_;  ///< The values that the last search ended with.
+  /// How much of an eigenvector that it missed each vector would have, if the drawn one had 1.
+  std::vector<double> hidden_ = std::vector<double>(capacity_ + 1);
+  std::vector<double> old_hidden_ = hidden_;
+  bool has_outgrown_hiding_ = false;
+  int steps_between_looks_ = first_steps_between_looks_;
 
   int size_ = 0;         ///< Of the basis, apart from the vector that comes next.
   double coupling_ = 0;  ///< Between its last vector and that one.

@@ -58,7 +58,7 @@ void check(Device device, const Reference& a, std::vector<double> ascending,
 }
 
 TEST_P(Lanczos, FindsEitherEndOfALaplacianWithItsRepeats) {
-  const int side = emulated() ? 3 : 30;
+  const int side = slow() ? 3 : 30;
   for (const Which which : {Which::smallest, Which::largest}) {
     for_each_value_type([&]<class T> {
       check<T>(device(), laplacian(side, ComplexValue<T> ? 0.7 : 0), laplacian_eigenvalues(side),
@@ -68,10 +68,24 @@ TEST_P(Lanczos, FindsEitherEndOfALaplacianWithItsRepeats) {
 }
 
 TEST_P(Lanczos, RestartsFindEveryCopyOfAnEigenvalue) {
-  std::vector<double> values(emulated() ? 20 : 500);
+  std::vector<double> values(slow() ? 20 : 500);
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = i < 3 ? -1 : std::sqrt(i);
   check(device(), diagonal_matrix({values.begin(), values.end()}), values,
         {.count = 4, .which = Which::smallest, .rtol = 1e-4, .basis_size = 12});
+}
+
+TEST_P(Lanczos, ValuesThatStandClearOfAClusterTakeFewProducts) {
+  if (emulated()) GTEST_SKIP() << "too large for the emulator";
+  std::vector<double> values(40'000);
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<double>(i) / 40'000;
+  for (const auto& top : {std::vector{1.5, 2.0, 3.0}, {1.5, 2.0, 2.0, 2.0}, {1.05, 1.06, 1.06}}) {
+    std::ranges::copy_backward(top, values.end());
+    const Reference a = diagonal_matrix({values.begin(), values.end()});
+    check(device(), a, values, {.count = 3});
+    // To resolve the top of the cluster would take thousands.
+    EXPECT_LT(lanczos(upload(a, device()), {.count = 3}).iterations, 300);
+    std::fill(values.end() - 4, values.end(), 1);
+  }
 }
 
 TEST_P(Lanczos, InvariantSubspacesAndTinyMatrices) {

@@ -159,6 +159,19 @@ void expect_block_inverses(const Reference& inverse, const Reference& a, int siz
   EXPECT_LE(gap(back, x), 1e3 * epsilon * length(x));
 }
 
+TEST_P(Steps, DrawsDependOnTheRowAndNotOnThePlace) {
+  const auto drawn = [](Device place, std::uint64_t turn, std::int64_t first_row) {
+    Vector<double> x(1000 - first_row, 0.0, place);
+    vector_steps::Engine<double>(place).draw(x.view(), 7, turn, first_row);
+    return x.to_vector();
+  };
+  const std::vector<double> all = drawn(Device::cpu(), 1, 0);
+  EXPECT_EQ(drawn(device(), 1, 300), std::vector(all.begin() + 300, all.end()));
+  EXPECT_NE(drawn(device(), 2, 0), all);
+  EXPECT_NEAR(std::ranges::min(all), -0.99, 0.01);
+  EXPECT_NEAR(std::ranges::max(all), 0.99, 0.01);
+}
+
 TEST_P(Steps, BlockJacobiInvertsTheDiagonalBlocks) {
   const Reference a = Generator().full(23, 23);
   for (const int size : {1, 3, 23, 128}) {

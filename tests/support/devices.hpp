@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdlib>
 #include <string>
 
 #include <gtest/gtest.h>
@@ -15,6 +16,13 @@ enum class Place : std::uint8_t { cpu, gpu };
 /// Whether `device` is the emulator of tests/emulator, which is too slow for large inputs.
 inline bool is_emulated(Device device) { return device.model().starts_with("emulated"); }
 
+/// Whether each launch is costly, as on the emulator or under compute-sanitizer. Tests then run
+/// fewer rounds, through the same kernels.
+inline bool is_slow(Device device) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe)
+  return is_emulated(device) || (device.is_gpu() && std::getenv("SPARSA_SLOW_GPU") != nullptr);
+}
+
 class OnEachDevice : public testing::TestWithParam<Place> {
  protected:
   void SetUp() override {
@@ -24,6 +32,7 @@ class OnEachDevice : public testing::TestWithParam<Place> {
 
   static Device device() { return GetParam() == Place::gpu ? Device::gpu() : Device::cpu(); }
   static bool emulated() { return is_emulated(device()); }
+  static bool slow() { return is_slow(device()); }
 };
 
 inline std::string place_name(const testing::TestParamInfo<Place>& info) {
