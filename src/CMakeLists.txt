@@ -17,7 +17,6 @@ set(portable_sources
   portable/elementwise.cpp
   portable/entries.cpp
   portable/grouping.cpp
-  portable/norm.cpp
   portable/partial.cpp
   portable/parts.cpp
   portable/toolbox/compose.cpp
@@ -77,8 +76,10 @@ add_library(sparsa_host OBJECT
   cpu/block_pool.cpp
   cpu/block_product/block_product.cpp
   cpu/block_product/loops.cpp
+  cpu/convert/blocks.cpp
   cpu/convert/convert.cpp
   cpu/convert/distribution.cpp
+  cpu/convert/positions.cpp
   cpu/convert/sort_rows.cpp
   cpu/multiply/add_transposed.cpp
   cpu/multiply/layout.cpp

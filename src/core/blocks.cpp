@@ -10,6 +10,9 @@
 #include "core/by_rows.hpp"
 #include "core/describe.hpp"
 #include "core/instantiate.hpp"
+#include "cpu/convert/blocks.hpp"
+#include "cpu/convert/positions.hpp"
+#include "gpu/convert/convert.hpp"
 #include "portable/block_patterns.hpp"
 #include "portable/block_values.hpp"
 
@@ -76,7 +79,7 @@ Bsr<T, I> to_bsr(const SparseOperand<T, I>& a, BlockShape shape) {
   if (has_blocks_of(a, shape)) return copy_blocks(a, shape);
   const AsCsr csr(a);
   return dispatch(a.device(), [&](auto backend) {
-    auto blocks = portable::find_blocks(backend, pattern(csr.view()), shape);
+    auto blocks = find_blocks(backend, pattern(csr.view()), shape);
     Buffer<T> values = portable::fill_blocks(backend, csr.view(), blocks, shape);
     return assemble(a.rows(), a.cols(), shape, std::move(blocks), std::move(values));
   });
@@ -95,7 +98,9 @@ BlockShape suggest_block_shape(const SparseOperand<T, I>& a) {
     if (a.rows() % side != 0 || a.cols() % side != 0) continue;
     const BlockShape shape{side, side};
     const std::int64_t blocks = dispatch(a.device(), [&](auto backend) {
-      return portable::count_blocks(backend, pattern(csr.view()), shape);
+      const std::int64_t at_least = portable::fewest_blocks(backend, pattern(csr.view()), shape);
+      if (bytes(shape, at_least) >= fewest_bytes) return at_least;
+      return find_blocks(backend, pattern(csr.view()), shape).indices.size();
     });
     if (bytes(shape, blocks) < fewest_bytes) {
       best = shape;
@@ -125,13 +130,15 @@ Bsr<T, I> to_bsr(const BlockTriplets<T, I>& a) {
   const Csr<float, I> positions =
       to_csr(CooView<const float, I>(unchecked, block_rows, block_cols, a.count, a.block_rows,
                                      a.block_cols, zeros.data(), a.device));
+  Buffer<T> values = dispatch(a.device, [&](auto backend) {
+    return portable::sum_blocks(
+        backend, a,
+        group_by_position(backend, pattern(positions.view()), a.block_rows, a.block_cols, a.count));
+  });
   return detail::assemble<T, I>(a.rows, a.cols, a.shape,
                                 {{positions.offsets(), block_rows + 1, a.device, a.device},
                                  {positions.indices(), positions.nnz(), a.device, a.device}},
-                                dispatch(a.device, [&](auto backend) {
-                                  return portable::sum_blocks(backend, a,
-                                                              pattern(positions.view()));
-                                }));
+                                std::move(values));
 }
 
 #define SPARSA_INSTANTIATE(T, I)                                               \

@@ -4,6 +4,8 @@
 
 #include "core/backend.hpp"
 #include "core/instantiate.hpp"
+#include "cpu/convert/positions.hpp"
+#include "gpu/convert/convert.hpp"
 #include "portable/entries.hpp"
 #include "portable/grouping.hpp"
 
@@ -12,10 +14,7 @@ namespace {
 
 /// `indices` and `order` are empty where the entries were in order already.
 template <Index I>
-struct Regrouped {
-  Buffer<I> offsets;
-  Buffer<I> indices;
-  Buffer<I> order;
+struct Regrouped : portable::ByRow<I> {
   std::unique_ptr<PatternAnalysis> analysis;
 };
 
@@ -26,16 +25,14 @@ struct RegroupedTheOtherWay : Regrouped<I> {};
 
 template <Index I>
 Regrouped<I> regroup(Device device, Pattern<I> shape, const I* row_of, const I* col_of) {
-  Regrouped<I> result{{}, {}, {}, std::make_unique<PatternAnalysis>(device)};
+  Regrouped<I> result{{}, std::make_unique<PatternAnalysis>(device)};
   dispatch(device, [&](auto backend) {
     if (portable::is_sorted(backend, row_of, shape.nnz)) {
       result.offsets = portable::offsets_of(backend, row_of, shape.nnz, shape.rows);
       return;
     }
-    auto [offsets, order] = portable::group_by_key(backend, row_of, shape.nnz, shape.rows);
-    result.offsets = std::move(offsets);
-    result.indices = portable::gather(backend, col_of, order);
-    result.order = std::move(order);
+    static_cast<portable::ByRow<I>&>(result) =
+        order_by_row(backend, shape.rows, row_of, col_of, shape.nnz);
   });
   return result;
 }

@@ -5,7 +5,7 @@
 #include "core/backend.hpp"
 #include "core/instantiate.hpp"
 #include "core/overloaded.hpp"
-#include "portable/norm.hpp"
+#include "portable/dense_reductions.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -13,9 +13,10 @@ namespace {
 template <class Matrix>
 auto norm_of_values(const Matrix& a) {
   using T = typename Matrix::value_type;
-  const auto* parts = reinterpret_cast<const Real<T>*>(a.values());
-  const std::int64_t count = a.nnz() * (ComplexValue<T> ? 2 : 1);
-  return dispatch(a.device(), [&](auto backend) { return portable::norm(backend, parts, count); });
+  const VectorView<const T> values(unchecked, a.nnz(), a.values(), 1, a.device());
+  return static_cast<Real<T>>(dispatch(a.device(), [&](auto backend) {
+    return portable::norm<decltype(backend), T>(backend, values);
+  }));
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <numeric>
+#include <type_traits>
 #include <vector>
 
 #include "core/arithmetic.hpp"
@@ -63,13 +64,29 @@ void for_each_entry(Backend, Pattern<I> a, Body body) {
   });
 }
 
+/// Combines `map(k)` over [first, last): a long run in four chains, which a core can overlap.
+/// The compiler does better with integers, whose order it may change itself.
+template <class Result, class Combine, class Map>
+[[gnu::always_inline]] inline Result reduce_run(std::int64_t first, std::int64_t last,
+                                                Result identity, const Combine& combine,
+                                                const Map& map) {
+  Result result = identity;
+  if (!std::is_integral_v<Result> && last - first >= 64) {
+    Result chains[4] = {identity, identity, identity, identity};
+    for (; first + 4 <= last; first += 4) {
+      for (int c = 0; c < 4; ++c) chains[c] = combine(chains[c], map(first + c));
+    }
+    result = combine(combine(chains[0], chains[1]), combine(chains[2], chains[3]));
+  }
+  for (; first < last; ++first) result = combine(result, map(first));
+  return result;
+}
+
 /// Combines `map(i)` over [0, count), in an order that depends only on the count and the threads.
 template <class Result, class Combine, class Map>
 Result reduce(Backend, std::int64_t count, Result identity, Combine combine, Map map) {
   const auto reduce_slice = [=](std::int64_t first, std::int64_t last) {
-    Result result = identity;
-    for (std::int64_t i = first; i < last; ++i) result = combine(result, map(i));
-    return result;
+    return reduce_run(first, last, identity, combine, map);
   };
   const int parts = part_count(count);
   if (parts == 1) return reduce_slice(0, count);

@@ -25,23 +25,6 @@ void for_each_run(Backend, Pattern<I> a, Body body) {
   });
 }
 
-/// Combines `map(k)` over [first, last): a long run in four chains, which a core can overlap.
-template <class Result, class Combine, class Map>
-[[gnu::always_inline]] inline Result reduce_run(std::int64_t first, std::int64_t last,
-                                                Result identity, const Combine& combine,
-                                                const Map& map) {
-  Result result = identity;
-  if (last - first >= 64) {
-    Result chains[4] = {identity, identity, identity, identity};
-    for (; first + 4 <= last; first += 4) {
-      for (int c = 0; c < 4; ++c) chains[c] = combine(chains[c], map(first + c));
-    }
-    result = combine(combine(chains[0], chains[1]), combine(chains[2], chains[3]));
-  }
-  for (; first < last; ++first) result = combine(result, map(first));
-  return result;
-}
-
 /// Calls `store(row, result)` for each row, with `map(k)` combined over its entries.
 template <Index I, class Result, class Combine, class Map, class Store>
 void reduce_rows(Backend, Pattern<I> a, Result identity, Combine combine, Map map, Store store) {

@@ -3,6 +3,8 @@ set(kernel_sources
   block_product/small_blocks.cu
   block_product/windows.cu
 
+  convert/blocks.cu
+  convert/sort_positions.cu
   convert/transpose.cu
   convert/triplets.cu
 

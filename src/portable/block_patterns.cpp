@@ -1,74 +1,23 @@
-// Blocks are found without a sort. The first entry of each block, by rows, is its leader; a block's
-// place in its block row is the number of leaders to its left, which a prefix sum gives.
-
 #include "portable/block_patterns.hpp"
 
-#include "core/fetch.hpp"
+#include <type_traits>
+
 #include "portable/target.hpp"
 
 namespace sparsa::portable {
-namespace {
-
-template <Index I>
-SPARSA_HOST_DEVICE I first_entry_from(const Pattern<I>& a, I row, I col) {
-  return lower_bound(a.indices, a.offsets[row], a.offsets[row + 1], col);
-}
-
-template <Index I>
-SPARSA_HOST_DEVICE bool is_leader(const Pattern<I>& a, BlockShape shape, I row, I k) {
-  const I left = a.indices[k] / shape.cols * shape.cols;
-  if (k > a.offsets[row] && a.indices[k - 1] >= left) return false;
-  for (I above = row / shape.rows * shape.rows; above < row; ++above) {
-    const I found = first_entry_from(a, above, left);
-    if (found < a.offsets[above + 1] && a.indices[found] - left < shape.cols) return false;
-  }
-  return true;
-}
-
-/// The number of leaders before each entry, and then their total.
-template <class Backend, Index I>
-Buffer<I> count_leaders(Backend backend, Pattern<I> a, BlockShape shape) {
-  Buffer<I> counts(std::int64_t{a.nnz} + 1, backend.device);
-  I* const leads = counts.data();
-  detail::zero_bytes(leads + a.nnz, backend.device, sizeof(I));
-  for_each_entry(backend, a,
-                 [=] SPARSA_KERNEL(I row, I k) { leads[k] = is_leader(a, shape, row, k); });
-  exclusive_scan(backend, leads, counts.size());
-  return counts;
-}
-
-}  // namespace
 
 template <class Backend, Index I>
-std::int64_t count_blocks(Backend backend, Pattern<I> a, BlockShape shape) {
-  return fetch(count_leaders(backend, a, shape).data() + a.nnz, backend.device);
-}
-
-template <class Backend, Index I>
-BlockPattern<I> find_blocks(Backend backend, Pattern<I> a, BlockShape shape) {
-  const Buffer<I> leaders = count_leaders(backend, a, shape);
-  const I* const before = leaders.data();
-  BlockPattern<I> blocks{{std::int64_t{a.rows} / shape.rows + 1, backend.device},
-                         {fetch(before + a.nnz, backend.device), backend.device}};
-  I* const offsets = blocks.offsets.data();
-  I* const indices = blocks.indices.data();
-  for_each(backend, blocks.offsets.size(), [=] SPARSA_KERNEL(std::int64_t block_row) {
-    offsets[block_row] = before[a.offsets[block_row * shape.rows]];
-  });
-  for_each_entry(backend, a, [=] SPARSA_KERNEL(I row, I k) {
-    if (before[k] == before[k + 1]) return;
-    const I block_col = a.indices[k] / shape.cols;
-    const I top = row / shape.rows * shape.rows;
-    I place = before[a.offsets[top]];
-    for (I other = top; other < top + shape.rows; ++other) {
-      const I first = before[a.offsets[other]];
-      if (first == before[a.offsets[other + 1]]) continue;
-      place +=
-          before[other == row ? k : first_entry_from(a, other, block_col * shape.cols)] - first;
-    }
-    indices[place] = block_col;
-  });
-  return blocks;
+std::int64_t fewest_blocks(Backend backend, Pattern<I> a, BlockShape shape) {
+  // An entry that is a block's width past the one before it, or that steps back, is in a block that
+  // its row has not met yet.
+  using Gap = std::make_unsigned_t<I>;
+  const I* const col = a.indices;
+  const auto width = static_cast<Gap>(shape.cols);
+  const I meetings = reduce(backend, greater<I>(a.nnz - 1, 0), I{0}, Plus{},
+                            [=] SPARSA_KERNEL(std::int64_t k) -> I {
+                              return static_cast<Gap>(col[k + 1] - col[k]) >= width;
+                            });
+  return meetings / shape.rows;
 }
 
 template <class Backend, Index I>
@@ -85,22 +34,9 @@ Buffer<I> scalar_offsets(Backend backend, Pattern<I> blocks, BlockShape shape) {
   return offsets;
 }
 
-template <class Backend, Index I>
-Groups<I> group_by_position(Backend backend, Pattern<I> positions, const I* row_of, const I* col_of,
-                            std::int64_t count) {
-  Buffer<I> entries(count, backend.device);
-  I* const entry_of = entries.data();
-  for_each(backend, count, [=] SPARSA_KERNEL(std::int64_t k) {
-    entry_of[k] = first_entry_from(positions, row_of[k], col_of[k]);
-  });
-  return group_by_key(backend, entries.data(), count, positions.nnz);
-}
-
-#define SPARSA_INSTANTIATE(I)                                           \
-  template BlockPattern<I> find_blocks(Target, Pattern<I>, BlockShape); \
-  template std::int64_t count_blocks(Target, Pattern<I>, BlockShape);   \
-  template Buffer<I> scalar_offsets(Target, Pattern<I>, BlockShape);    \
-  template Groups<I> group_by_position(Target, Pattern<I>, const I*, const I*, std::int64_t);
+#define SPARSA_INSTANTIATE(I)                                          \
+  template std::int64_t fewest_blocks(Target, Pattern<I>, BlockShape); \
+  template Buffer<I> scalar_offsets(Target, Pattern<I>, BlockShape);
 SPARSA_FOR_EACH_INDEX(SPARSA_INSTANTIATE)
 
 }  // namespace sparsa::portable

@@ -1,6 +1,6 @@
 #include "portable/block_values.hpp"
 
-#include "portable/target.hpp"
+#include "portable/segments.hpp"
 
 namespace sparsa::portable {
 
@@ -14,15 +14,21 @@ Buffer<T> fill_blocks(Backend backend, CsrView<const T, I> a, const BlockPattern
   const auto in = native(backend, a);
   const I* const offsets = blocks.offsets.data();
   const I* const indices = blocks.indices.data();
-  for_each_entry(backend, pattern(a), [=] SPARSA_KERNEL(I row, I k) {
-    const I col = in.indices[k];
-    const I first = offsets[row / shape.rows];
+  for_each_run(backend, pattern(a), [=] SPARSA_KERNEL(I row, I first, I last) {
+    const I block_row = row / shape.rows;
+    const I block_col = in.indices[first] / shape.cols;
     // In a row of full blocks this is the one; in any other, that lies further on.
-    I block = first + (k - in.offsets[row]) / shape.cols;
-    if (indices[block] != col / shape.cols) {
-      block = lower_bound(indices, block, offsets[row / shape.rows + 1], col / shape.cols);
+    I block = offsets[block_row] + (first - in.offsets[row]) / shape.cols;
+    if (indices[block] != block_col) {
+      block = lower_bound(indices, block, offsets[block_row + 1], block_col);
     }
-    out[block * shape.size() + shape.position(row % shape.rows, col % shape.cols)] = in.values[k];
+    auto* const line = out + shape.position(row % shape.rows, 0);
+    for (I k = first; k < last; ++k) {
+      const I col = in.indices[k];
+      while (col - indices[block] * shape.cols >= shape.cols) ++block;
+      line[block * shape.size() + shape.position(0, col - indices[block] * shape.cols)] =
+          in.values[k];
+    }
   });
   return values;
 }
@@ -32,33 +38,36 @@ Buffer<T> copy_blocks(Backend backend, const BlockRows<T, I>& a, BlockShape shap
   Buffer<T> values(a.nnz * shape.size(), backend.device);
   auto* const out = native(backend, values.data());
   const auto in = native(backend, a);
-  for_each(backend, values.size(), [=] SPARSA_KERNEL(std::int64_t e) {
-    const std::int64_t k = e / shape.size();
-    const std::int64_t i = e % shape.size() / shape.cols;
-    const std::int64_t j = e % shape.size() % shape.cols;
-    out[k * shape.size() + shape.position(i, j)] =
-        in.meaning(in.block(static_cast<I>(k))[in.shape.position(i, j)]);
+  const std::int64_t size = shape.size();
+  const bool is_turned = a.shape.layout != shape.layout;
+  const std::int64_t length = shape.layout == Layout::row_major ? shape.cols : shape.rows;
+  const std::int64_t lines = size / length;
+  for_each_strip(backend, {a.nnz, size}, [=] SPARSA_KERNEL(Strip strip) {
+    const auto* const from = in.block(static_cast<I>(strip.line));
+    auto* const to = out + strip.line * size;
+    strip.each([&](int, std::int64_t p) {
+      to[p] = in.meaning(from[is_turned ? p % length * lines + p / length : p]);
+    });
   });
   return values;
 }
 
 template <class Backend, Value T, Index I>
-Buffer<T> sum_blocks(Backend backend, const BlockTriplets<T, I>& a, Pattern<I> positions) {
-  const Groups<I> groups =
-      group_by_position(backend, positions, a.block_rows, a.block_cols, a.count);
+Buffer<T> sum_blocks(Backend backend, const BlockTriplets<T, I>& a, const Groups<I>& groups) {
   const I* const starts = groups.offsets.data();
   const I* const order = groups.order.data();
-  const std::int64_t size = a.shape.size();
-  Buffer<T> values(positions.nnz * size, backend.device);
+  const Lines blocks{groups.offsets.size() - 1, a.shape.size()};
+  Buffer<T> values(blocks.count * blocks.length, backend.device);
   auto* const out = native(backend, values.data());
   const auto* const in = native(backend, a.values);
-  for_each(backend, values.size(), [=] SPARSA_KERNEL(std::int64_t e) {
-    const auto* const entry = in + e % size;
-    const I last = starts[e / size + 1];
-    I k = starts[e / size];
-    auto sum = entry[order[k] * size];
-    while (++k < last) sum += entry[order[k] * size];
-    out[e] = sum;
+  for_each_strip(backend, blocks, [=] SPARSA_KERNEL(Strip strip) {
+    const I first = starts[strip.line];
+    const I last = starts[strip.line + 1];
+    strip.each([&](int, std::int64_t p) {
+      auto sum = in[order[first] * blocks.length + p];
+      for (I k = first + 1; k < last; ++k) sum += in[order[k] * blocks.length + p];
+      out[strip.line * blocks.length + p] = sum;
+    });
   });
   return values;
 }
@@ -74,11 +83,19 @@ Csr<T, I> expand_blocks(Backend backend, const BlockRows<T, I>& a) {
   I* const col_of = indices.data();
   auto* const out = native(backend, values.data());
   const auto in = native(backend, a);
-  for_each_entry(backend, scalars, [=] SPARSA_KERNEL(I row, I k) {
-    const I along = k - scalars.offsets[row];
-    const I block = in.offsets[row / shape.rows] + along / shape.cols;
-    col_of[k] = in.indices[block] * shape.cols + along % shape.cols;
-    out[k] = in.meaning(in.block(block)[shape.position(row % shape.rows, along % shape.cols)]);
+  for_each_run(backend, scalars, [=] SPARSA_KERNEL(I row, I first, I last) {
+    const I along = first - scalars.offsets[row];
+    const int width = shape.cols;
+    const I i = row % shape.rows;
+    I block = in.offsets[row / shape.rows] + along / width;
+    for (I k = first, j = along % width; k < last; ++block, j = 0) {
+      const I left = in.indices[block] * width;
+      const auto* const from = in.block(block);
+      for (; j < width && k < last; ++j, ++k) {
+        col_of[k] = left + j;
+        out[k] = in.meaning(from[shape.position(i, j)]);
+      }
+    }
   });
   return {unchecked,          scalars.rows,       scalars.cols,
           std::move(offsets), std::move(indices), std::move(values)};
@@ -87,7 +104,7 @@ Csr<T, I> expand_blocks(Backend backend, const BlockRows<T, I>& a) {
 #define SPARSA_INSTANTIATE(T, I)                                                                   \
   template Buffer<T> fill_blocks(Target, CsrView<const T, I>, const BlockPattern<I>&, BlockShape); \
   template Buffer<T> copy_blocks(Target, const BlockRows<T, I>&, BlockShape);                      \
-  template Buffer<T> sum_blocks(Target, const BlockTriplets<T, I>&, Pattern<I>);                   \
+  template Buffer<T> sum_blocks(Target, const BlockTriplets<T, I>&, const Groups<I>&);             \
   template Csr<T, I> expand_blocks(Target, const BlockRows<T, I>&);
 SPARSA_FOR_EACH_VALUE_AND_INDEX(SPARSA_INSTANTIATE)
 

@@ -5,6 +5,7 @@
 
 #include "core/block_rows.hpp"
 #include "portable/block_patterns.hpp"
+#include "portable/grouping.hpp"
 
 namespace sparsa::portable {
 
@@ -17,9 +18,9 @@ Buffer<T> fill_blocks(Backend backend, CsrView<const T, I> a, const BlockPattern
 template <class Backend, Value T, Index I>
 Buffer<T> copy_blocks(Backend backend, const BlockRows<T, I>& a, BlockShape shape);
 
-/// The blocks of `a`, summed on each entry of `positions`.
+/// The blocks of `a`, summed within each group.
 template <class Backend, Value T, Index I>
-Buffer<T> sum_blocks(Backend backend, const BlockTriplets<T, I>& a, Pattern<I> positions);
+Buffer<T> sum_blocks(Backend backend, const BlockTriplets<T, I>& a, const Groups<I>& groups);
 
 template <class Backend, Value T, Index I>
 Csr<T, I> expand_blocks(Backend backend, const BlockRows<T, I>& a);

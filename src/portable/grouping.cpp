@@ -39,14 +39,6 @@ bool is_sorted(Backend backend, const I* keys, std::int64_t count) {
   return reduce(backend, count, 0, Max{}, steps_down) == 0;
 }
 
-template <class Backend, Index I>
-Groups<I> group_by_key(Backend backend, const I* keys, std::int64_t count, std::int64_t limit) {
-  Buffer<I> order = iota<I>(backend, count);
-  Buffer<I> sorted(keys, count, backend.device, backend.device);
-  sort_by_key(backend, sorted, order, limit);
-  return {offsets_of(backend, sorted.data(), count, limit), std::move(order)};
-}
-
 #define SPARSA_INSTANTIATE_GATHER(T, I) \
   template Buffer<T> gather(Target, const T*, const Buffer<I>&);
 SPARSA_FOR_EACH_VALUE_AND_INDEX(SPARSA_INSTANTIATE_GATHER)
@@ -55,8 +47,7 @@ SPARSA_FOR_EACH_VALUE_AND_INDEX(SPARSA_INSTANTIATE_GATHER)
   SPARSA_INSTANTIATE_GATHER(I, I)                                              \
   template Buffer<I> iota<I>(Target, std::int64_t);                            \
   template Buffer<I> offsets_of(Target, const I*, std::int64_t, std::int64_t); \
-  template bool is_sorted(Target, const I*, std::int64_t);                     \
-  template Groups<I> group_by_key(Target, const I*, std::int64_t, std::int64_t);
+  template bool is_sorted(Target, const I*, std::int64_t);
 SPARSA_FOR_EACH_INDEX(SPARSA_INSTANTIATE)
 
 }  // namespace sparsa::portable

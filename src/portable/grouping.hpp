@@ -29,8 +29,12 @@ struct Groups {
   Buffer<I> order;
 };
 
-/// The keys lie in [0, limit).
-template <class Backend, Index I>
-Groups<I> group_by_key(Backend backend, const I* keys, std::int64_t count, std::int64_t limit);
+/// Triplets grouped by row. Within a row they keep their order.
+template <Index I>
+struct ByRow {
+  Buffer<I> offsets;
+  Buffer<I> indices;
+  Buffer<I> order;  ///< Where each came from.
+};
 
 }  // namespace sparsa::portable

@@ -19,6 +19,7 @@
 
 namespace sparsa::portable {
 using Target = gpu::Backend;
+using gpu::Strip;
 __device__ inline int count_ones(std::uint32_t word) { return __popc(word); }
 }  // namespace sparsa::portable
 
@@ -35,6 +36,7 @@ __device__ inline int count_ones(std::uint32_t word) { return __popc(word); }
 
 namespace sparsa::portable {
 using Target = cpu::Backend;
+using cpu::Strip;
 inline int count_ones(std::uint32_t word) { return std::popcount(word); }
 }  // namespace sparsa::portable
 

@@ -20,7 +20,7 @@ namespace {
 using std::int64_t;
 using testing::ElementsAre;
 
-/// Expects the very bits of a plain sum in input order, as given and after two partial sorts.
+/// Expects the very bits of a plain sum in input order, as given and after each of several sorts.
 template <Index I = std::int32_t>
 void check_triplets(int64_t rows, int64_t cols, std::vector<Triplet> triplets, Device device) {
   const Reference expected = rounded<double>(from_triplets(rows, cols, triplets));
@@ -35,6 +35,8 @@ void check_triplets(int64_t rows, int64_t cols, std::vector<Triplet> triplets, D
   check("sorted by column");
   std::ranges::stable_sort(triplets, {}, &Triplet::row);
   check("sorted");
+  triplets = triplets_of(expected);
+  check("sorted and summed");
 }
 
 void check_transpose(const Reference& a, Device device) {
@@ -100,7 +102,7 @@ TEST_P(Conversions, OfEmptyShapes) {
 
 TEST_P(Conversions, OfRandomShapes) {
   Generator make;
-  for (int round = 0; round < (emulated() ? 6 : 40); ++round) {
+  for (int round = 0; round < (slow() ? 6 : 40); ++round) {
     SCOPED_TRACE(round);
     const auto size = [&] { return make.integer({1, make.integer({1, 90})}); };
     const int64_t rows = size();
@@ -142,11 +144,11 @@ TEST_P(Conversions, OfRowsOfEveryLength) {
       row += 2;
     }
   }
-  if (device().is_gpu()) return check_triplets(row, 1 << 30, triplets, device());
-  for_each_instruction_set([&] {
+  const auto check = [&] {
     check_triplets(row, 1 << 30, triplets, device());
     check_triplets<int64_t>(row, 1 << 30, triplets, device());
-  });
+  };
+  device().is_gpu() ? check() : for_each_instruction_set(check);
 }
 
 TEST_P(Conversions, WithColumnsInTheBillionsTakeLittleMemory) {
@@ -154,6 +156,7 @@ TEST_P(Conversions, WithColumnsInTheBillionsTakeLittleMemory) {
   const MemoryAllowance allowance(device(), 8 << 20);
   constexpr int64_t most = std::numeric_limits<std::int32_t>::max();
   check_triplets(9, most, make.triplets(9, most, 2000), device());
+  check_triplets(2, most, make.triplets(2, most, 2000), device());
   check_triplets<int64_t>(3, int64_t{1} << 50, make.triplets(3, int64_t{1} << 50, 2000), device());
 }
 

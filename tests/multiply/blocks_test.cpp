@@ -10,6 +10,7 @@
 #include "support/compare.hpp"
 #include "support/devices.hpp"
 #include "support/generate.hpp"
+#include "support/settings.hpp"
 #include "support/typed.hpp"
 
 namespace sparsa::test {
@@ -63,6 +64,17 @@ TEST_P(Blocks, ToBlocksAndBackInEachShape) {
     EXPECT_TRUE(same(download(to_csr(to_coo(bsr.transpose()))), transposed(expected)));
     EXPECT_TRUE(same(download(to_csr(to_bsr(bsr, {5, 3}))), padded(expected, {5, 3})));
     EXPECT_NEAR(norm(bsr), norm(csr), 1e-12);
+  }
+}
+
+TEST_P(Blocks, ToBlocksAndBackOnSeveralThreads) {
+  if (emulated()) GTEST_SKIP() << "too large for the emulator";
+  const ThreadCount threads(5);
+  Generator make;
+  for (const Reference& a : {make.power_law(6000, 50'000), make.arrow(12'000),
+                             make.with_unknowns(make.star_stencil({30, 40, 1}), {3, 3})}) {
+    const Reference expected = padded(rounded<double>(a), {3, 2});
+    EXPECT_TRUE(same(download(to_csr(to_bsc(to_bsr(upload(a, device()), {3, 2})))), expected));
   }
 }
 

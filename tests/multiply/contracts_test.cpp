@@ -112,7 +112,7 @@ TEST_P(Multiply, DenseTimesSparse) {
   }
   const auto s = to_csr(upload(377, 377, bands, device()));
   const bool roomy = device().is_gpu() && device().available_memory() > (std::size_t{20} << 30);
-  const std::int64_t rows = roomy && !emulated() ? 1'380'300 : 70;
+  const std::int64_t rows = roomy && !slow() ? 1'380'300 : 70;
   Values expected(377, 6);
   expected.front() = 3;
   expected.back() = 5;
@@ -150,13 +150,13 @@ TEST_P(Multiply, LongSumsAreAccurateAndRepeatable) {
   const auto a = to_csc(upload(from_rows(std::vector(5, harmonic)), device()));
   const Values first = times(a, Values(10000, 1));
   EXPECT_THAT(first, Each(DoubleNear(9.787606036044382, 1e-12)));
-  for (int repeat = 0; repeat < (emulated() ? 1 : 20); ++repeat) {
+  for (int repeat = 0; repeat < (slow() ? 1 : 20); ++repeat) {
     EXPECT_EQ(times(a, Values(10000, 1)), first);
   }
 }
 
 TEST_P(Multiply, DenseProductsAreRepeatable) {
-  const std::int64_t size = device().is_gpu() && !emulated() ? 1000 : 48;
+  const std::int64_t size = device().is_gpu() && !slow() ? 1000 : 48;
   Generator make;
   const auto s = upload<float>(make.scattered(size, size, {size / 4, size / 4}), device());
   const auto full = upload<float>(make.full(size, size), device());
@@ -169,7 +169,7 @@ TEST_P(Multiply, DenseProductsAreRepeatable) {
     return std::pair(left.to_vector(), right.to_vector());
   };
   const auto first = both();
-  for (int repeat = 0; repeat < (emulated() ? 1 : 50); ++repeat) ASSERT_TRUE(both() == first);
+  for (int repeat = 0; repeat < (slow() ? 1 : 50); ++repeat) ASSERT_TRUE(both() == first);
 }
 
 TEST_P(Multiply, NothingKeptGoesStale) {

@@ -222,7 +222,7 @@ TEST_P(MultiplyProperties, LargeMatricesOnSeveralThreads) {
 
 TEST_P(MultiplyProperties, RandomCombinations) {
   Generator make(7);
-  for (int trial = 0; trial < (is_emulated(device()) ? 40 : 200); ++trial) {
+  for (int trial = 0; trial < (slow() ? 40 : 200); ++trial) {
     Multiplication how{.format = one_of(make, all_formats),
                        .block = one_of(make, block_shapes),
                        .borrowed = trial % 3 == 0,

@@ -221,7 +221,7 @@ TEST_P(PartialProducts, RepeatableBits) {
   const auto a = upload<float>(graph, device());
   const Reference within = download(masked_product(a, a, a));
   const Reference best = download(top_k_product(a, a, 7));
-  for (int threads = 1; threads < (emulated() ? 2 : 5); ++threads) {
+  for (int threads = 1; threads < (slow() ? 2 : 5); ++threads) {
     const ThreadCount count(threads);
     EXPECT_TRUE(same(download(masked_product(a, a, a)), within));
     EXPECT_TRUE(same(download(top_k_product(a, a, 7)), best));

@@ -282,6 +282,21 @@ TEST_P(Toolbox, AssemblySumsNewValuesIntoTheSameMatrix) {
   EXPECT_THROW(AssemblyPlan<Z>().assemble(Vector<Z>()), InvalidArgument);
 }
 
+TEST_P(Toolbox, AssemblyOfAWideMatrixOnSeveralThreads) {
+  const ThreadCount threads(3);
+  Generator make;
+  constexpr std::int64_t cols = 1 << 30;
+  std::vector<Triplet> triplets = make.triplets(900, 30, emulated() ? 2000 : 50'000);
+  std::vector<double> values;
+  for (Triplet& triplet : triplets) {
+    triplet.col *= cols / 30;
+    triplet.value = values.emplace_back(make.integer({-9, 9}));
+  }
+  const auto plan = plan_assembly(upload(900, cols, triplets, device()));
+  EXPECT_TRUE(same(download(plan.assemble(Vector<double>(values, device()))),
+                   from_triplets(900, cols, triplets)));
+}
+
 TEST_P(Toolbox, AssemblyFromTheMatrixItselfOrFromNothing) {
   const auto plan = plan_assembly(upload(1, 2, {{0, 1, 0.0}, {0, 0, 0.0}}, device()));
   Csr<double> a = plan.assemble(Vector<double>({1, 2}, device()));

@@ -6,9 +6,10 @@
 #include "core/instantiate.hpp"
 #include "core/plan/recipe.hpp"
 #include "core/plan/workspace.hpp"
+#include "cpu/convert/positions.hpp"
 #include "cpu/spgemm/spgemm.hpp"
+#include "gpu/convert/convert.hpp"
 #include "gpu/spgemm/spgemm.hpp"
-#include "portable/block_patterns.hpp"
 #include "portable/csr_order.hpp"
 
 namespace sparsa::detail {
@@ -34,8 +35,8 @@ CsrForm<I> csr_form(const SparseOperand<T, I>& a, Pattern<I> csr) {
                   {}};
   dispatch(device, [&](auto backend) {
     if (const auto* const coo = std::get_if<CooView<const T, I>>(&a.stored)) {
-      auto [starts, order] = portable::group_by_position(backend, csr, coo->row_indices(),
-                                                         coo->col_indices(), coo->nnz());
+      auto [starts, order] =
+          group_by_position(backend, csr, coo->row_indices(), coo->col_indices(), coo->nnz());
       form.order = std::move(order);
       if (coo->nnz() > csr.nnz) form.starts = std::move(starts);
     } else {

@@ -10,7 +10,8 @@
 #include "core/instantiate.hpp"
 #include "core/plan/known_pattern.hpp"
 #include "core/strides.hpp"
-#include "portable/block_patterns.hpp"
+#include "cpu/convert/positions.hpp"
+#include "gpu/convert/convert.hpp"
 #include "portable/toolbox/rowwise.hpp"
 
 namespace sparsa {
@@ -23,8 +24,8 @@ struct AssemblyPlan<T, I>::State {
   State(CooView<const T, I> triplets, const Csr<T, I>& sum)
       : result(detail::stored_pattern(detail::operand(sum))),
         triplets_of_entry(dispatch(sum.device(), [&](auto backend) {
-          return portable::group_by_position(backend, pattern(sum.view()), triplets.row_indices(),
-                                             triplets.col_indices(), triplets.nnz());
+          return group_by_position(backend, pattern(sum.view()), triplets.row_indices(),
+                                   triplets.col_indices(), triplets.nnz());
         })) {
     sum.device().synchronize();  // Calls may be on other streams.
   }

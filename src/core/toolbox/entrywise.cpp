@@ -2,7 +2,7 @@
 
 #include "core/backend.hpp"
 #include "core/instantiate.hpp"
-#include "portable/csr_order.hpp"
+#include "portable/elementwise.hpp"
 #include "portable/toolbox/entrywise.hpp"
 
 namespace sparsa::detail {
@@ -42,10 +42,8 @@ Buffer<To> cast_indices(const From* indices, std::int64_t count, Device device) 
 
 template <Value T>
 void scale_values(T factor, T* values, std::int64_t count, Device device) {
-  const portable::ValueOrder<std::int64_t> as_stored{count, nullptr, nullptr};
-  dispatch(device, [&](auto backend) {
-    portable::gather_values(backend, as_stored, values, false, factor, values);
-  });
+  const DenseView<T> all(unchecked, 1, count, values, count, 1, device);
+  dispatch(device, [&](auto backend) { portable::scale(backend, all, factor); });
 }
 
 #define SPARSA_INSTANTIATE_MAP(To, From) \

@@ -1,10 +1,11 @@
-// Triplets to CSR: a stable radix sort of their positions, compiled once for each index type, and
+// Triplets to CSR: a stable sort of their positions, compiled once for each index type, and
 // then a gather of the values through that order.
 
 #include "gpu/convert/convert.hpp"
 
 #include "core/fetch.hpp"
 #include "core/instantiate.hpp"
+#include "gpu/convert/sort_positions.hpp"
 #include "gpu/primitives/for_each.cuh"
 #include "gpu/runtime/algorithms.hpp"
 #include "portable/grouping.hpp"
@@ -13,7 +14,6 @@ namespace sparsa::gpu {
 namespace {
 
 using portable::gather;
-using portable::iota;
 using portable::offsets_of;
 
 /// The pattern of a set of triplets. Entry e is the sum of the triplets `order[starts[e]]` up to
@@ -26,49 +26,11 @@ struct Assembly {
   Buffer<I> starts;
 };
 
-/// Triplets' positions in order, and where each came from.
 template <Index I>
-struct SortedPositions {
-  Buffer<I> rows;
-  Buffer<I> cols;
-  Buffer<I> order;
-};
-
-template <Index I>
-SortedPositions<I> sort_positions(Backend backend, std::int64_t rows, std::int64_t cols,
-                                  std::int64_t count, const I* row_of, const I* col_of) {
+Assembly<I> assemble(Backend backend, Positions<I> positions, Disorder disorder) {
   const Device device = backend.device;
-  Buffer<I> order = iota<I>(backend, count);
-  if (rows > most_rows_in_one_key<I>(cols)) {
-    Buffer<I> keys(col_of, count, device, device);
-    sort_by_key(backend, keys, order, cols);
-    keys = gather(backend, row_of, order);
-    sort_by_key(backend, keys, order, rows);
-    return {std::move(keys), gather(backend, col_of, order), std::move(order)};
-  }
-
-  // With the row and the column in one key, nothing has to be gathered.
-  const auto width = static_cast<I>(cols);
-  Buffer<I> keys(count, device);
-  I* const unsorted = keys.data();
-  for_each(backend, count,
-           [=] __device__(std::int64_t k) { unsorted[k] = row_of[k] * width + col_of[k]; });
-  sort_by_key(backend, keys, order, rows * cols);
-  Buffer<I> sorted_cols(count, device);
-  I* const key = keys.data();
-  I* const col = sorted_cols.data();
-  for_each(backend, count, [=] __device__(std::int64_t k) {
-    col[k] = key[k] % width;
-    key[k] /= width;
-  });
-  return {std::move(keys), std::move(sorted_cols), std::move(order)};
-}
-
-template <Index I>
-Assembly<I> assemble(Backend backend, std::int64_t rows, std::int64_t cols, std::int64_t count,
-                     const I* row_of, const I* col_of) {
-  const Device device = backend.device;
-  SortedPositions<I> sorted = sort_positions(backend, rows, cols, count, row_of, col_of);
+  const std::int64_t count = positions.count;
+  SortedPositions<I> sorted = sort_positions(backend, positions, disorder);
 
   Buffer<I> entries_before(count + 1, device);
   I* const before = entries_before.data();
@@ -80,7 +42,7 @@ Assembly<I> assemble(Backend backend, std::int64_t rows, std::int64_t cols, std:
   exclusive_scan(backend, before, count + 1);
   const std::int64_t nnz = fetch(before + count, device);
 
-  Assembly<I> result{gather(backend, before, offsets_of(backend, row, count, rows)),
+  Assembly<I> result{gather(backend, before, sorted.offsets),
                      {nnz, device},
                      std::move(sorted.order),
                      {nnz + 1, device}};
@@ -139,8 +101,18 @@ Buffer<T> sum_duplicates(Backend backend, const T* triplet_values, const Assembl
 
 template <Value T, Index I>
 Csr<T, I> compress(Backend backend, CooView<const T, I> a) {
-  Assembly<I> assembly =
-      assemble(backend, a.rows(), a.cols(), a.nnz(), a.row_indices(), a.col_indices());
+  const Device device = backend.device;
+  const Positions<I> positions{a.rows(), a.cols(), a.nnz(), a.row_indices(), a.col_indices()};
+  const Disorder disorder = disorder_of(backend, positions);
+  if (disorder == Disorder::none) {
+    return {unchecked,
+            a.rows(),
+            a.cols(),
+            offsets_of(backend, a.row_indices(), a.nnz(), a.rows()),
+            {a.col_indices(), a.nnz(), device, device},
+            {a.values(), a.nnz(), device, device}};
+  }
+  Assembly<I> assembly = assemble(backend, positions, disorder);
   Buffer<T> values = assembly.indices.size() == a.nnz()
                          ? gather(backend, a.values(), assembly.order)
                          : sum_duplicates(backend, a.values(), assembly);
@@ -151,6 +123,31 @@ Csr<T, I> compress(Backend backend, CooView<const T, I> a) {
           std::move(assembly.indices),
           std::move(values)};
 }
+
+template <Index I>
+portable::ByRow<I> order_by_row(Backend backend, std::int64_t rows, const I* row_of,
+                                const I* col_of, std::int64_t count) {
+  Buffer<I> order = portable::iota<I>(backend, count);
+  Buffer<I> sorted(row_of, count, backend.device, backend.device);
+  sort_by_key(backend, sorted, order, rows);
+  return {offsets_of(backend, sorted.data(), count, rows), gather(backend, col_of, order),
+          std::move(order)};
+}
+
+template <Index I>
+portable::Groups<I> group_by_position(Backend backend, Pattern<I> positions, const I* row_of,
+                                      const I* col_of, std::int64_t count) {
+  const Positions<I> triplets{positions.rows, positions.cols, count, row_of, col_of};
+  Assembly<I> assembly = assemble(backend, triplets, disorder_of(backend, triplets));
+  return {std::move(assembly.starts), std::move(assembly.order)};
+}
+
+#define SPARSA_INSTANTIATE_GROUPING(I)                                                    \
+  template portable::ByRow<I> order_by_row(Backend, std::int64_t, const I*, const I*,     \
+                                           std::int64_t);                                 \
+  template portable::Groups<I> group_by_position(Backend, Pattern<I>, const I*, const I*, \
+                                                 std::int64_t);
+SPARSA_FOR_EACH_INDEX(SPARSA_INSTANTIATE_GROUPING)
 
 #define SPARSA_INSTANTIATE(T, I) template Csr<T, I> compress(Backend, CooView<const T, I>);
 SPARSA_FOR_EACH_VALUE_AND_INDEX(SPARSA_INSTANTIATE)
