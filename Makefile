@@ -36,7 +36,7 @@ ctest := ctest --output-on-failure --no-tests=error --parallel $$(nproc) --test-
 sources := git ls-files -z --cached --others --exclude-standard -- $(or $(FILES),.) | grep -zE
 clang_format := $(sources) '\.(cpp|hpp|cu|cuh)$$' | xargs -0r clang-format-19
 
-.PHONY: all demo test lint format hip test-hip fuzz bench wheel install clean
+.PHONY: all demo test lint format hip test-hip sanitize-gpu fuzz bench wheel install clean
 .NOTPARALLEL:
 
 all:
@@ -81,6 +81,19 @@ hip: $(venv)/installed
 test-hip: hip
 	build-hip/sparsa devices
 	$(ctest) build-hip
+
+# Left out: tests that only add size or count, and for racecheck those with threads on the host, of
+# whose launches it loses track.
+sanitize-gpu: all $(venv)/installed
+	$(need) $(test_packages)
+	$(configure) -B build $(with_tests)
+	cmake --build build --target sparsa_tests
+	build/sparsa devices | grep gpu:0
+	for tool in memcheck initcheck synccheck racecheck; do \
+	  threads=$$([ $$tool != racecheck ] || echo 'Load.*:*.Threads*'); \
+	  SPARSA_SLOW_GPU=1 compute-sanitizer --tool $$tool --report-api-errors no --error-exitcode 1 \
+	    build/tests/sparsa_tests --gtest_filter="*/gpu*:-Large*:$$threads" || exit; \
+	done
 
 fuzz: all $(venv)/installed
 	$(need) clang-22 llvm-22 libclang-rt-22-dev libomp-22-dev

@@ -164,7 +164,7 @@ void check_expression(std::uint64_t seed, Device device) {
 SPARSA_SUITE_ON_EACH_DEVICE(RandomExpressions);
 
 TEST_P(RandomExpressions, MatchPlainLoops) {
-  const std::uint64_t count = emulated() ? 50 : 500;
+  const std::uint64_t count = slow() ? 50 : 500;
   for_each_value_type([&]<class T> {
     for (std::uint64_t seed = 0; seed < count && !HasFailure(); ++seed) {
       check_expression<T>(seed + count * sizeof(T), device());

@@ -39,7 +39,7 @@ TEST_P(Load, EightThreadsShareOperandsOnTheirOwnStreams) {
     const Csr<double> own = factor * shared;
     const Vector<double> x(a.cols(), factor, stream);
     Vector<double> y(a.rows(), 0.0, stream);
-    for (int round = 0; round < (emulated() ? 1 : 50); ++round) {
+    for (int round = 0; round < (slow() ? 1 : 50); ++round) {
       y = 0.5 * y + a * x + a.transpose() * x + prepared * x + prepared.transpose() * x;
     }
     return Results{download(shared * own), download(plan.multiply(shared, own)), y.to_vector()};

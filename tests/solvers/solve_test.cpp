@@ -45,7 +45,7 @@ Answer answer(Device device, SolveMethod method, const Reference& a, const Numbe
 SPARSA_SUITE_ON_EACH_DEVICE(Solve);
 
 TEST_P(Solve, EveryMethodAndTypeWithAndWithoutAPreconditioner) {
-  const std::int64_t size = emulated() ? 30 : 10'000;
+  const std::int64_t size = slow() ? 30 : 10'000;
   const Numbers b = random_numbers(size);
   for (const SolveMethod method : methods) {
     SCOPED_TRACE(name(method));
@@ -178,7 +178,7 @@ TEST_P(Solve, TroubleHasAStatusAndLeavesXFinite) {
 }
 
 TEST_P(Solve, AGoalBelowThePrecisionIsNeverCalledConverged) {
-  const int side = emulated() ? 3 : 12;
+  const int side = slow() ? 3 : 12;
   for (const SolveMethod method : methods) {
     const Answer got = answer<float>(device(), method, laplacian(side),
                                      random_numbers(std::int64_t{side} * side), {.rtol = 1e-12});

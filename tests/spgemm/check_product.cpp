@@ -20,9 +20,9 @@ namespace {
 /// Which of the eight pairs to run. Their turns vary with the product, so that all get some.
 std::array<bool, 8> affordable_pairs(std::int64_t products, Device device) {
   std::array<bool, 8> chosen{};
-  constexpr std::int64_t emulated_products = 30'000;
+  constexpr std::int64_t affordable_products = 30'000;
   const std::int64_t count =
-      is_emulated(device) ? std::clamp<std::int64_t>(emulated_products / (products + 1), 1, 8) : 8;
+      is_slow(device) ? std::clamp<std::int64_t>(affordable_products / (products + 1), 1, 8) : 8;
   for (std::int64_t turn = 0; turn < count; ++turn) chosen[(products + 3 * turn) % 8] = true;
   return chosen;
 }
@@ -46,7 +46,7 @@ void check_product(const Reference& a, const Reference& b, Device device) {
       const auto right = upload<T, I>(b, device);
       const Reference c = download(left * right);
       EXPECT_TRUE(close(c, expected, scale, epsilon<T>));
-      if (is_emulated(device) && std::exchange(has_planned, true)) return;
+      if (is_slow(device) && std::exchange(has_planned, true)) return;
 
       EXPECT_EQ(product_nnz(left, right), expected.nnz());
       auto refilled = upload<T, I>(filled(expected, std::nan("")), device);

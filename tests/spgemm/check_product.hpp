@@ -8,7 +8,7 @@
 namespace sparsa::test {
 
 /// Expects A * B on `device` to match plain loops, in each pair of types that can hold it, and
-/// a plan for it too. An emulated GPU takes one plan, and fewer pairs as the product grows.
+/// a plan for it too. A slow GPU takes one plan, and fewer pairs as the product grows.
 void check_product(const Reference& a, const Reference& b, Device device);
 
 }  // namespace sparsa::test

@@ -93,7 +93,7 @@ TEST_P(Spgemm, DuplicateTripletsAddFirst) {
 TEST_P(Spgemm, RepeatsBitForBit) {
   const auto a = upload<float>(mixture(), device());
   const Reference first = download(a * a);
-  for (int run = 0; run < (emulated() ? 1 : 20); ++run) EXPECT_TRUE(same(download(a * a), first));
+  for (int run = 0; run < (slow() ? 1 : 20); ++run) EXPECT_TRUE(same(download(a * a), first));
 }
 
 TEST_P(Spgemm, TheResultMayReplaceAnOperand) {
@@ -152,7 +152,7 @@ TEST_P(Spgemm, RunningOutOfMemoryAnywhereHarmsNothing) {
     }
   };
   EXPECT_FALSE(fits_in(0));
-  for (std::size_t bytes = 4096; !fits_in(bytes); bytes *= emulated() ? 4 : 2) {
+  for (std::size_t bytes = 4096; !fits_in(bytes); bytes *= slow() ? 4 : 2) {
     ASSERT_EQ(device().memory_usage().in_use, in_use) << "with " << bytes << " bytes";
   }
   EXPECT_TRUE(same(download(a), before));
@@ -161,7 +161,7 @@ TEST_P(Spgemm, RunningOutOfMemoryAnywhereHarmsNothing) {
 TEST_P(Spgemm, ScratchFollowsInputsAndResult) {
   constexpr std::size_t small_constant = 4 << 20;
   Generator make;
-  const std::int64_t size = emulated() ? 40 : 600;
+  const std::int64_t size = slow() ? 40 : 600;
   const Reference ones = filled(make.full(size, size), 1);
   const Reference wide = make.scattered(size, 2'000'000'000, {50, 150});
   for (const Reference& right : {ones, wide}) {
