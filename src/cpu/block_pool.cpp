@@ -1,6 +1,7 @@
 #include "cpu/block_pool.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
 #endif
@@ -8,6 +9,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <memory>
 #include <mutex>
 #include <new>
 #include <vector>
@@ -182,6 +184,12 @@ void deallocate(void* data, std::size_t bytes) noexcept {
   if (bytes >= large_block) madvise(data, block_size(bytes), MADV_FREE);
   allow_access(data, 0, bytes);
   pool().give(data, block_size(bytes));
+}
+
+void discard_pages(void* data, std::size_t bytes) noexcept {
+  const std::size_t page = sysconf(_SC_PAGESIZE);
+  if (std::align(page, page, data, bytes) != nullptr)
+    madvise(data, bytes / page * page, MADV_DONTNEED);
 }
 
 std::size_t available_memory() { return pool().available(); }

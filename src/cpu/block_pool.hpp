@@ -10,6 +10,9 @@ namespace sparsa::cpu {
 void* allocate(std::size_t bytes);
 void deallocate(void* data, std::size_t bytes) noexcept;
 
+/// Hands the whole pages of this range back to the system. What they held is lost.
+void discard_pages(void* data, std::size_t bytes) noexcept;
+
 /// What new buffers can still take.
 std::size_t available_memory();
 

@@ -1,9 +1,11 @@
 #include "io/matrix_market/body.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include <fmt/format.h>
 
+#include "cpu/block_pool.hpp"
 #include "cpu/primitives.hpp"
 #include "io/errors.hpp"
 #include "io/pipeline.hpp"
@@ -18,6 +20,13 @@ struct Worker {
   Chunks::Gap gap;
   Batch<R> batch;
   std::int64_t first_entry = 0;
+
+  /// Idle in the pool, these pages would add to the peak that sorting the entries reaches.
+  void discard_pages() {
+    [](auto&... buffers) {
+      (cpu::discard_pages(buffers.data(), buffers.bytes()), ...);
+    }(storage, batch.rows, batch.cols, batch.numbers, batch.words);
+  }
 };
 
 }  // namespace
@@ -74,6 +83,7 @@ LineNumbers read_body(Chunks& chunks, const MatrixMarketHeader& header, const St
                 fmt::format("the file ends after {} of the {} entries that line {} declares",
                             entries, header.entries, header.size_line));
   }
+  for (Worker<R>& worker : std::span(workers).subspan(1)) worker.discard_pages();
   return lines;
 }
 
