@@ -178,6 +178,14 @@ TEST_P(Conversions, LargeEnoughForManyThreads) {
   check_triplets(400'000, 9, make.triplets(200'000, 9, 3), device());
 }
 
+TEST(ConversionsOnCpu, LongRowsGoInStripsOfColumns) {
+  Generator make;
+  const ThreadCount threads(3);
+  check_transpose(make.rows_of_lengths({30'000, 0, 1, 40'000, 35'000}, 45'000), Device::cpu());
+  check_transpose(make.box_stencil({9, 9, 9}, 2), Device::cpu());
+  check_transpose(make.full(900, 40), Device::cpu());
+}
+
 TEST(ConversionsOnCpu, NeedLittleMemoryBesideTheirResult) {
   const Device cpu = Device::cpu();
   const ThreadCount threads(16);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/instantiate.hpp"
+#include "cpu/convert/column_strips.hpp"
 #include "cpu/convert/group_by_row.hpp"
 #include "cpu/convert/sort_rows.hpp"
 #include "cpu/row_parts.hpp"
@@ -162,6 +163,8 @@ template <Value T, Index I>
 Csr<T, I> transpose(Backend /*backend*/, CsrView<const T, I> a) {
   if (a.nnz() == 0) return {a.cols(), a.rows()};
   const Pattern<I> p = pattern(a);
+  if (const int64_t strips = strip_count(p))
+    return adopt(a.rows(), transpose_in_strips(p, a.values(), strips));
   return adopt(a.rows(), group_by_row(p.cols, p.nnz, p.indices, a.values(),
                                       [p](int64_t first, int64_t last, auto body) {
                                         for_each_entry_in(p, first, last,

@@ -35,7 +35,9 @@ bool keys_are_local(const I* keys, I count, I limit, int parts) {
     lines += touched.count();
     by_any |= touched;
   }
-  return (cached || lines < stretches * stretch / 2) && (apart || 4 * by_any.count() > 3 * lines);
+  const bool crowded = lines * entries_on_lines_of_their_own <= stretches * stretch;
+  return (cached || lines < stretches * stretch / 2) &&
+         (apart || crowded || 4 * by_any.count() > 3 * lines);
 }
 
 /// Buckets that fit the cache, but not so many that writing to all of them at once overflows it.

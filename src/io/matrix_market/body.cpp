@@ -23,9 +23,8 @@ struct Worker {
 
   /// Idle in the pool, these pages would add to the peak that sorting the entries reaches.
   void discard_pages() {
-    [](auto&... buffers) {
-      (cpu::discard_pages(buffers.data(), buffers.bytes()), ...);
-    }(storage, batch.rows, batch.cols, batch.numbers, batch.words);
+    [](auto&... buffers) { (cpu::discard_pages(buffers.data(), buffers.bytes()), ...); }(
+        storage, batch.rows, batch.cols, batch.numbers, batch.words);
   }
 };
 
