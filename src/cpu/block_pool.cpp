@@ -26,25 +26,41 @@ constexpr std::size_t smallest_pooled = std::size_t{64} << 10;
 /// From here on a block matters to the machine, and a system call is nothing beside filling it.
 constexpr std::size_t large_block = 32 * huge_page;
 
+/// A buffer starts within the first so many bytes of its block, and each at another place. A load
+/// waits for an earlier store to an address with the same low bits, so `y = A * x` would take three
+/// times as long for a banded matrix if x and y started alike.
+std::size_t stagger_for(std::size_t bytes) { return bytes < huge_page ? 4 << 10 : 256 << 10; }
+
+std::size_t next_start(std::size_t bytes) {
+  constexpr std::size_t step = 1571 * cache_line;  // Near the golden section of either stagger.
+  thread_local std::size_t start = 0;
+  return (start += step) % stagger_for(bytes);
+}
+
 /// Sixteen sizes to each doubling, so that a block also serves requests of nearly the same size.
 std::size_t block_size(std::size_t bytes) {
   const std::size_t step = std::bit_floor(bytes) / 16;
-  return round_up(bytes, bytes < huge_page ? step : std::max(step, huge_page));
+  return round_up(bytes, bytes < huge_page ? step : std::max(step, huge_page)) + stagger_for(bytes);
+}
+
+void* aligned(std::size_t alignment, std::size_t size) {
+  void* data = nullptr;
+  return posix_memalign(&data, alignment, size) == 0 ? data : nullptr;
 }
 
 void* new_block(std::size_t size) {
-  void* data = nullptr;
-  if (posix_memalign(&data, size < huge_page ? cache_line : huge_page, size) != 0) return nullptr;
-  if (size >= huge_page) madvise(data, size, MADV_HUGEPAGE);
-  return data;
+  if (size < huge_page) return aligned(stagger_for(size), size);
+  void* const block = aligned(huge_page, size);
+  if (block != nullptr) madvise(block, size / huge_page * huge_page, MADV_HUGEPAGE);
+  return block;
 }
 
 /// Tells AddressSanitizer, if it is there, how much of a block belongs to a buffer.
-void allow_access([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes,
-                  [[maybe_unused]] std::size_t size) {
+void allow_access([[maybe_unused]] void* block, [[maybe_unused]] std::size_t size,
+                  [[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
 #ifdef __SANITIZE_ADDRESS__
+  ASAN_POISON_MEMORY_REGION(block, size);
   ASAN_UNPOISON_MEMORY_REGION(data, bytes);
-  ASAN_POISON_MEMORY_REGION(static_cast<std::byte*>(data) + bytes, size - bytes);
 #endif
 }
 
@@ -167,23 +183,28 @@ Pool& pool() {
 }  // namespace
 
 void* allocate(std::size_t bytes) {
-  if (bytes < smallest_pooled) return new_block(bytes);
+  if (bytes < smallest_pooled) return aligned(cache_line, bytes);
   const std::size_t size = block_size(bytes);
   const auto fresh = [=] { return pool().can_afford(size) ? new_block(size) : nullptr; };
-  void* data = pool().take(size);
-  if (data == nullptr) data = fresh();
-  if (data == nullptr && pool().free_idle()) data = fresh();
-  pool().settle(data, size);
-  if (data != nullptr) allow_access(data, bytes, size);
+  void* block = pool().take(size);
+  if (block == nullptr) block = fresh();
+  if (block == nullptr && pool().free_idle()) block = fresh();
+  pool().settle(block, size);
+  if (block == nullptr) return nullptr;
+  void* const data = static_cast<std::byte*>(block) + next_start(bytes);
+  allow_access(block, size, data, bytes);
   return data;
 }
 
 void deallocate(void* data, std::size_t bytes) noexcept {
   if (bytes < smallest_pooled) return std::free(data);
+  const std::size_t size = block_size(bytes);
+  void* const block =
+      static_cast<std::byte*>(data) - reinterpret_cast<std::uintptr_t>(data) % stagger_for(bytes);
   // The system may take these pages whenever it runs short, and counts them as available.
-  if (bytes >= large_block) madvise(data, block_size(bytes), MADV_FREE);
-  allow_access(data, 0, bytes);
-  pool().give(data, block_size(bytes));
+  if (bytes >= large_block) madvise(block, size, MADV_FREE);
+  allow_access(block, size, data, 0);
+  pool().give(block, size);
 }
 
 void discard_pages(void* data, std::size_t bytes) noexcept {

@@ -102,13 +102,28 @@ TEST_P(Buffers, OutliveTheReleaseOfPooledMemory) {
   EXPECT_TRUE(kept.clone().to_vector() == numbers);
 }
 
+constexpr int huge_page = 2 << 20;
+
+std::uintptr_t address_of(const Buffer<char>& buffer) {
+  return reinterpret_cast<std::uintptr_t>(buffer.data());
+}
+
 TEST(HostPool, ReusesAFreedBlockButNeverOneInUse) {
   const Device cpu = Device::cpu();
-  const char* const freed = Buffer<char>(5'000'000, cpu).data();
+  const std::uintptr_t freed = address_of(Buffer<char>(5'000'000, cpu));
   const Buffer<char> again(4'999'000, cpu);
   const Buffer<char> another(5'000'000, cpu);
-  EXPECT_EQ(static_cast<const void*>(again.data()), freed);
-  EXPECT_NE(static_cast<const void*>(another.data()), freed);
+  EXPECT_EQ(address_of(again) / huge_page, freed / huge_page);
+  EXPECT_NE(address_of(another) / huge_page, freed / huge_page);
+}
+
+TEST(HostPool, BuffersOfOneSizeStartAtDifferentPlacesInTheirPages) {
+  for (const auto& [bytes, page] : {std::pair(500'000, 4096), std::pair(8 << 20, huge_page)}) {
+    const Buffer<char> x(bytes, Device::cpu());
+    const Buffer<char> y(bytes, Device::cpu());
+    EXPECT_NE(address_of(x) % page, address_of(y) % page);
+    EXPECT_EQ(address_of(x) % 64 + address_of(y) % 64, 0);
+  }
 }
 
 }  // namespace
