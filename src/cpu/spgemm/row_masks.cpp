@@ -44,7 +44,7 @@ double sample_words_per_entry(Pattern<I> b) {
 
 template <Index I>
 RowMasks<I> RowMasks<I>::if_worthwhile(Pattern<I> b, std::int64_t products) {
-  constexpr double saved_steps_to_pay_for_an_entry = 3;
+  constexpr double saved_steps_to_pay_for_an_entry = 2;
   const double price = saved_steps_to_pay_for_an_entry * b.nnz + 8.0 * b.rows;
   if (products < price || (1 - sample_words_per_entry(b)) * products < price) return {};
 
