@@ -177,25 +177,13 @@ class Track {
         [&](const Peer<T>& peer) { return peer.from_triplets(triplets); });
   }
 
-  Times dense_product(int columns) {
+  /// `ours` is the matrix, or what `prepare` has made of it.
+  Times dense_product(const auto& ours, int columns) const {
     const Dense<T> x = operand_for(a_, columns);
-    Dense<T> y = a_ * x;
-    Times times = compare(
-        y, bytes_of(a_) + bytes_of(x), [&] { y = a_ * x; },
+    Dense<T> y = ours * x;
+    return compare(
+        y, bytes_of(a_) + bytes_of(x), [&] { multiply(1, ours, x, 0, y); },
         [&](const Peer<T>& peer) { return peer.multiply(a_, x); });
-    if (columns == 1) spmv_ = times;
-    return times;
-  }
-
-  Times prepared_product() {
-    if (spmv_.ours == 0) dense_product(1);
-    const auto prepared = prepare(a_);
-    const Dense<T> x = operand_for(a_, 1);
-    Dense<T> y = prepared * x;
-    if (!agree(y, Dense<T>(a_ * x))) throw std::runtime_error("prepare changes the product");
-    Times times = spmv_;
-    times.ours = time_of([&] { y = prepared * x; });
-    return times;
   }
 
   /// The peers run on the scalar entries, and on the blocks too if they can.
@@ -204,17 +192,12 @@ class Track {
     const Csr<T> scalars = to_csr(blocks);
     const Dense<T> x = operand_for(blocks, columns);
     Dense<T> y = blocks * x;
-    Times times = compare(
-        y, bytes_of(blocks) + bytes_of(x), [&] { y = blocks * x; },
-        [&](const Peer<T>& peer) { return peer.multiply(scalars, x); });
-    for (std::size_t p = 0; p < peers_.size(); ++p) {
-      if (peers_[p].multiply_blocks == nullptr) continue;
-      const double time =
-          checked_time(y, peers_[p], peers_[p].multiply_blocks(blocks, x), times.rival);
-      times.peers[p] = std::fmin(times.peers[p], time);
-      times.rival = std::fmin(times.rival, time);
-    }
-    return times;
+    return compare(
+        y, bytes_of(blocks) + bytes_of(x), [&] { multiply(1, blocks, x, 0, y); },
+        [&](const Peer<T>& peer) { return peer.multiply(scalars, x); },
+        [&](const Peer<T>& peer) {
+          return peer.multiply_blocks != nullptr ? peer.multiply_blocks(blocks, x) : nullptr;
+        });
   }
 
  private:
@@ -234,33 +217,49 @@ class Track {
     return product_.ours = time_of(ours);
   }
 
+  /// Each `run_of(peer)` is a way, or none, for that peer to get `result` as `ours` does. Short
+  /// runs are at the mercy of the machine's other users, so those in contention take turns several
+  /// times.
+  template <class Result, class... RunOf>
+  Times compare(const Result& result, double input_bytes, const std::function<void()>& ours,
+                RunOf... run_of) const {
+    constexpr double short_run = 2;
+    constexpr int rounds = 3;
+    ours();
+    Times times{time_of(ours), floor_time(cpu, input_bytes + bytes_of(result)), NAN,
+                std::vector<double>(peers_.size(), NAN)};
+    std::vector<std::pair<std::size_t, Run<Result>>> contenders;
+    const auto take_turn = [&](std::size_t p, const Run<Result>& run) {
+      const double time = time_of([&] { run(nullptr); }, times.rival);
+      times.peers[p] = std::fmin(times.peers[p], time);
+      times.rival = std::fmin(times.rival, time);
+      return time;
+    };
+    const auto enter = [&](std::size_t p, Run<Result> run) {
+      if (!run) return;
+      check(result, peers_[p], run);
+      const double time = take_turn(p, run);
+      if (time < 2 * times.rival && times.ours < short_run)
+        contenders.emplace_back(p, std::move(run));
+    };
+    for (std::size_t p = 0; p < peers_.size(); ++p) (enter(p, run_of(peers_[p])), ...);
+    for (int round = 1; round < rounds && !contenders.empty(); ++round) {
+      times.ours = std::min(times.ours, time_of(ours));
+      for (const auto& [p, run] : contenders) take_turn(p, run);
+    }
+    return times;
+  }
+
   template <class Result>
-  static double checked_time(const Result& ours, const Peer<T>& peer, const Run<Result>& run,
-                             double to_beat) {
-    if (!run) return NAN;
+  static void check(const Result& ours, const Peer<T>& peer, const Run<Result>& run) {
     Result theirs;
     run(&theirs);
     if (!agree(ours, theirs)) throw std::runtime_error("sparsa and " + peer.name + " disagree");
-    return time_of([&] { run(nullptr); }, to_beat);
-  }
-
-  /// `run_of(peer)` is that peer's way to get `result`, as `ours` does.
-  template <class Result, class RunOf>
-  Times compare(const Result& result, double input_bytes, const std::function<void()>& ours,
-                RunOf run_of) const {
-    ours();
-    Times times{time_of(ours), floor_time(cpu, input_bytes + bytes_of(result)), NAN, {}};
-    for (const Peer<T>& peer : peers_) {
-      times.peers.push_back(checked_time(result, peer, run_of(peer), times.rival));
-      times.rival = std::fmin(times.rival, times.peers.back());
-    }
-    return times;
   }
 
   const Csr<T>& a_;
   const std::vector<Peer<T>>& peers_;
   Times product_;
-  Times spmv_;
 };
 
 }  // namespace
@@ -273,10 +272,11 @@ std::vector<Race> races(const Csr<T>& a, const std::vector<Peer<T>>& peers) {
                         {"threads", [=] { return track->product_against_one_thread(); }},
                         {"transpose", [=] { return track->transpose(); }},
                         {"triplets", [=] { return track->triplets(); }},
-                        {"spmv", [=] { return track->dense_product(1); }},
-                        {"prepared", [=] { return track->prepared_product(); }}};
+                        {"spmv", [=, &a] { return track->dense_product(a, 1); }},
+                        {"prepared", [=, &a] { return track->dense_product(prepare(a), 1); }}};
   for (const int columns : {8, 32}) {
-    all.push_back({fmt::format("spmm{}", columns), [=] { return track->dense_product(columns); }});
+    all.push_back(
+        {fmt::format("spmm{}", columns), [=, &a] { return track->dense_product(a, columns); }});
   }
   for (const int side : {2, 3, 6}) {
     all.push_back({fmt::format("bsr{}", side), [=] { return track->block_product(side, 1); }});
