@@ -86,6 +86,7 @@ add_library(sparsa_host OBJECT
   cpu/multiply/multiply.cpp
   cpu/multiply/slices.cpp
   cpu/multiply/slicing.cpp
+  cpu/multiply/squares.cpp
   cpu/multiply/tiles.cpp
   cpu/multiply/vector.cpp
   cpu/partial/masked.cpp
@@ -110,7 +111,8 @@ set_source_files_properties(cpu/spgemm/rows.cpp PROPERTIES COMPILE_OPTIONS
                             "-ffp-contract=off;-Wno-psabi")
 
 # These spell out their vectors and their unrolling. -O3 would only add to them.
-set_source_files_properties(cpu/multiply/slices.cpp cpu/multiply/tiles.cpp cpu/multiply/vector.cpp
+set_source_files_properties(
+  cpu/multiply/slices.cpp cpu/multiply/squares.cpp cpu/multiply/tiles.cpp cpu/multiply/vector.cpp
   PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contract=fast;-Wno-psabi;-Wno-ignored-attributes")
 set_source_files_properties(io/matrix_market/plain_lines.cpp PROPERTIES COMPILE_OPTIONS -Wno-psabi)
 

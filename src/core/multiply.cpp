@@ -55,10 +55,15 @@ void run(const std::function<void()>& earlier, T alpha, const ByRows<T, I>& a, D
   });
 }
 
+/// On the CPU, for storage by columns. Borrowed arrays would have to be sorted at every call, and a
+/// lone thread scatters real terms faster than it reads their values out of order.
 template <class View>
-bool is_borrowed_by_columns(const View& a) {
+bool pays_to_scatter(const View& a, std::int64_t columns) {
   if constexpr (requires { View::layout; }) {
-    return View::layout == Layout::col_major && a.analysis() == nullptr;
+    constexpr bool real_scalars =
+        RealValue<typename View::value_type> && !requires { a.block_shape(); };
+    return View::layout == Layout::col_major &&
+           (a.analysis() == nullptr || (real_scalars && columns == 1 && cpu_threads() == 1));
   } else {
     return false;
   }
@@ -129,8 +134,9 @@ void multiply_after(const std::function<void()>& earlier, T alpha, const SparseO
     x_copy = Dense<T>(x, y.device(), Layout::row_major);
     x = x_copy.view();
   }
-  if (!y.device().is_gpu() &&
-      std::visit([](const auto& view) { return is_borrowed_by_columns(view); }, a.stored)) {
+  const Direction<T, I>* const prepared = Snapshot<T, I>::direction_of(a);
+  if (!y.device().is_gpu() && prepared == nullptr &&
+      std::visit([&](const auto& view) { return pays_to_scatter(view, x.cols()); }, a.stored)) {
     const cpu::Backend host;
     if (earlier) earlier();
     portable::scale(host, y, beta);
@@ -138,7 +144,6 @@ void multiply_after(const std::function<void()>& earlier, T alpha, const SparseO
         host, product_on(host, alpha, by_rows(a.transpose(), Keep::no).matrix, x, beta, y));
   }
 
-  const Direction<T, I>* const prepared = Snapshot<T, I>::direction_of(a);
   ByRows<T, I> rows = prepared != nullptr ? prepared->rows : by_rows(a.on(y.device()), Keep::yes);
   rows.matrix.conjugated = a.conjugated;
   const bool rows_far_apart = std::abs(x.row_stride()) * sizeof(T) > INT32_MAX;

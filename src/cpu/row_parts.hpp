@@ -13,11 +13,14 @@ int part_count(Pattern<I> a) {
   return part_count(std::int64_t{a.rows} + a.nnz);
 }
 
-/// Where one of `parts` slices of the rows starts; the slice after the last starts at the end.
+/// Where one of `parts` slices of the rows starts; the slice after the last starts at the end. A
+/// row counts as `row_weight` entries besides its own.
 template <Index I>
-I first_row(Pattern<I> a, std::int64_t part, std::int64_t parts) {
-  const std::int64_t steps = (std::int64_t{a.rows} + a.nnz) * part / parts;
-  const auto is_before = [&](const I& offset) { return &offset - a.offsets + offset < steps; };
+I first_row(Pattern<I> a, std::int64_t part, std::int64_t parts, std::int64_t row_weight = 1) {
+  const std::int64_t steps = (row_weight * a.rows + a.nnz) * part / parts;
+  const auto is_before = [&](const I& offset) {
+    return row_weight * (&offset - a.offsets) + offset < steps;
+  };
   return static_cast<I>(std::partition_point(a.offsets, a.offsets + a.rows, is_before) - a.offsets);
 }
 

@@ -11,6 +11,8 @@ namespace sparsa::cpu {
 std::optional<std::int64_t> TaskQueue::next() {
   for (; emptied_ < shares_.size(); ++emptied_) {
     Share& share = shares_[(own_ + emptied_) % shares_.size()];
+    // Looking leaves the cache line shared, where taking would have all threads queue for it.
+    if (share.next.load(std::memory_order_relaxed) >= share.end) continue;
     const std::int64_t task = share.next.fetch_add(1, std::memory_order_relaxed);
     if (task < share.end) return task;
   }

@@ -9,6 +9,7 @@
 #include "gpu/runtime/docks.hpp"
 #include "support/compare.hpp"
 #include "support/devices.hpp"
+#include "support/settings.hpp"
 #include "support/typed.hpp"
 
 namespace sparsa::test {
@@ -60,6 +61,7 @@ TEST_P(Load, EightThreadsShareOperandsOnTheirOwnStreams) {
     }
   }
 
+  const ThreadCount as_they_had(1);
   Results alone = compute(1, device());
   ASSERT_TRUE(is_product(alone.square, host, host, epsilon<double>));
   for (const Results& result : results) {

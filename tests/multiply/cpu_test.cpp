@@ -51,6 +51,54 @@ TEST(MultiplyOnCpu, RowsOfAnyRemainder) {
   }
 }
 
+TEST(MultiplyOnCpu, TwinRows) {
+  Generator make;
+  const Reference a = make.with_unknowns(make.scattered(40, 40, {1, 9}), {1, 8});
+  for (const bool prepared : {false, true}) {
+    check_in_each_set(a, {.prepared = prepared, .types = Types::each_pair});
+    check_multiply(a, {.prepared = prepared, .y = Storage::reversed, .beta = 2}, cpu);
+  }
+}
+
+TEST(MultiplyOnCpu, RowsThatDifferInOneColumn) {
+  constexpr std::int64_t length = 19;
+  std::vector<Triplet> entries;
+  for (int row = 0; row < 3 * length; ++row) {
+    for (int k = 0; k < length; ++k) {
+      const bool moved = row % 3 == 2 && k == row / 3;
+      entries.push_back({row, 2 * k + (moved ? 1 : 0), Scalar(row + k)});
+    }
+  }
+  const Reference a = from_triplets(3 * length, 2 * length, entries);
+  for (const bool prepared : {false, true}) check_in_each_set(a, {.prepared = prepared});
+}
+
+TEST(MultiplyOnCpu, RowsLongerThanAThreadsShare) {
+  const ThreadCount threads(5);
+  Generator make;
+  const Reference a = make.rows_of_lengths({3, 20'000, 0, 17'000, 9, 9, 9, 9, 9, 21'000}, 22'000);
+  check_in_each_set(a, {});
+  check_multiply(a, {.prepared = true, .y = Storage::reversed, .beta = 2}, cpu);
+  check_multiply(a, {.op = Op::conjugate, .columns = 3, .types = Types::each_value}, cpu);
+  check_multiply(a, {.format = Format::bsr, .block = {2, 1}, .columns = 2, .beta = 2}, cpu);
+}
+
+TEST(MultiplyOnCpu, ValuesStoredByColumnsOnOneThread) {
+  const ThreadCount alone(1);
+  check_multiply(
+      Generator().scattered(60, 40, {0, 25}),
+      {.format = Format::csc, .y = Storage::reversed, .beta = 2, .types = Types::each_value}, cpu);
+}
+
+TEST(MultiplyOnCpu, SharesLargerThanTheCacheGiveTheSameBitsInEitherDirection) {
+  const ThreadCount threads(2);
+  for (const std::int64_t side : {27, 38}) {
+    const Reference a = Generator().star_stencil({side, side, side});
+    for (const bool prepared : {false, true})
+      check_multiply(a, {.prepared = prepared, .beta = 2}, cpu);
+  }
+}
+
 TEST(MultiplyOnCpu, BandsOfAnyWidth) {
   const Reference a = Generator().scattered(12, 12, {0, 5});
   for (const std::int64_t columns : {2, 3, 5, 8, 9, 16, 19, 35, 67}) {

@@ -1,5 +1,5 @@
-// A product against the storage order that scatters its terms, for borrowed arrays, whose pattern
-// would have to be sorted at every call. Each thread owns a range of Y and picks its part out of
+// A product against the storage order that scatters its terms, and so needs no pattern by rows.
+// Each thread owns a range of Y and picks its part out of
 // every row, so the sums do not depend on the number of threads.
 
 #include "core/instantiate.hpp"

@@ -9,9 +9,13 @@ namespace sparsa::cpu {
 template <class V, Index I>
 using RowsKernel = void (*)(const Product<V, I>& product, I first, I last);
 
-/// For one column that is contiguous in x. Null if there is none for this matrix.
+/// For scalars that are stored by rows, and one column that is contiguous in x.
 template <class V, Index I>
-RowsKernel<V, I> vector_kernel(const BlockRows<V, I>& a);
+RowsKernel<V, I> vector_kernel(std::int64_t rows_a_thread);
+
+/// For blocks and such a column. Null if there is none for this shape.
+template <RealValue R, Index I>
+RowsKernel<R, I> square_kernel(BlockShape shape);
 
 /// For any product.
 template <class V, Index I>

@@ -4,11 +4,14 @@
 
 #include "core/instantiate.hpp"
 #include "cpu/multiply/multiply.hpp"
+#include "cpu/multiply/sharing.hpp"
 #include "cpu/multiply/slices.hpp"
 #include "cpu/primitives.hpp"
 
 namespace sparsa::cpu {
 namespace {
+
+using std::int64_t;
 
 template <RealValue R, Index I>
 class SlicedLayout final : public VectorLayout<Backend, R, I> {
@@ -20,17 +23,22 @@ class SlicedLayout final : public VectorLayout<Backend, R, I> {
 
   void multiply(Backend backend, const Product<R, I>& product) const override {
     if (product.x.row_stride != 1) return cpu::multiply(backend, product, nullptr);
-    for_each_share([&](const Window* first, const Window* last) {
-      multiply_slices(product, slices_, values_.data(), first, last);
-    });
+    const Sharing sharing(product, product.a.nnz * (sizeof(R) + sizeof(std::uint16_t)));
+    sharing.for_each_piece(
+        [product, this, kernel = slices_kernel<R, I>(), pieces = sharing.pieces()](int64_t piece) {
+          kernel(product, slices_, values_.data(), first_window(piece, pieces),
+                 first_window(piece + 1, pieces));
+        });
   }
 
   void refresh(Backend, const BlockRows<R, I>& a) override {
-    for_each_share([&](const Window* window, const Window* last) {
-      for (; window < last; ++window) {
+    const int parts = part_count(slices_.end().cost);
+    for_each_part(parts, parts, [&](int part, int64_t, int64_t) {
+      const Window* const last = first_window(part + 1, parts);
+      for (const Window* window = first_window(part, parts); window < last; ++window) {
         for (Window at = *window; at.slice < window[1].slice;) {
           const Slice<I>& slice = slices_.slices.data()[at.slice];
-          if (slice.kind != SliceKind::unsliced) write_values(a, at, slice);
+          if (slice.steps > 0) write_values(a, at, slice);
           at.pass(slice);
         }
       }
@@ -43,17 +51,9 @@ class SlicedLayout final : public VectorLayout<Backend, R, I> {
   }
 
  private:
-  /// Calls `body(first, last)` with each thread's windows.
-  template <class Body>
-  void for_each_share(Body body) const {
-    const auto window_from = [&](std::int64_t cost) {
-      return std::ranges::lower_bound(slices_.windows.data(), &slices_.end(), cost, {},
-                                      &Window::cost);
-    };
-    const std::int64_t cost = slices_.end().cost;
-    for_each_part(cost, part_count(cost), [&](int, std::int64_t first, std::int64_t last) {
-      body(window_from(first), window_from(last));
-    });
+  const Window* first_window(int64_t part, int64_t parts) const {
+    return std::ranges::lower_bound(slices_.windows.data(), &slices_.end(),
+                                    slices_.end().cost * part / parts, {}, &Window::cost);
   }
 
   void write_values(const BlockRows<R, I>& a, const Window& at, const Slice<I>& slice) {
@@ -73,13 +73,22 @@ class SlicedLayout final : public VectorLayout<Backend, R, I> {
   Buffer<R> values_;
 };
 
+/// Only the plain product splits a row among threads.
+template <Index I>
+bool has_a_long_row(Backend backend, Pattern<I> a) {
+  const auto longer = [](I one, I other) { return greater(one, other); };
+  const auto length = [a](int64_t row) { return a.length(static_cast<I>(row)); };
+  return reduce(backend, a.rows, I{0}, longer, length) > longest_whole_row(a, part_count(a));
+}
+
 }  // namespace
 
 template <class V, Index I>
 std::unique_ptr<VectorLayout<Backend, V, I>> choose_layout(Backend backend,
                                                            const BlockRows<V, I>& a) {
   if constexpr (RealValue<V>) {
-    if (a.shape.size() == 1) return std::make_unique<SlicedLayout<V, I>>(backend, a);
+    if (a.shape.size() == 1 && !has_a_long_row<I>(backend, a))
+      return std::make_unique<SlicedLayout<V, I>>(backend, a);
   }
   return nullptr;
 }

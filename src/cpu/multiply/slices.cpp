@@ -5,8 +5,6 @@
 
 #include "cpu/multiply/slices.hpp"
 
-#include <cmath>
-
 #include "core/instantiate.hpp"
 #include "cpu/simd_targets.hpp"
 
@@ -16,47 +14,54 @@
 
 // clang-format off
 #include "cpu/multiply/vectors-inl.hpp"
+#include "cpu/multiply/gather-inl.hpp"
+#include "cpu/multiply/store-inl.hpp"
 #include "cpu/multiply/row_sum-inl.hpp"
+#include "cpu/multiply/twins-inl.hpp"
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
 namespace sparsa::cpu::HWY_NAMESPACE {
 
-/// `x_of(step, lane)` is the vector of x's elements for that step, from that lane on. False if a
-/// sum may be NaN.
-template <int Lanes, RealValue R, class XOf>
-HWY_INLINE bool sum_steps(const R* values, int steps, XOf x_of, R* sums) {
-  constexpr int count = slice_rows / Lanes;
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// The sums of a slice's rows, in as many vectors as that takes.
+template <RealValue R, int Lanes>
+struct SliceSums {
+  static constexpr int count = slice_rows / Lanes;
   Vector<R, Lanes> vectors[count] = {};
-  for (std::ptrdiff_t step = 0; step < steps; ++step, values += slice_rows) {
-    fetch_ahead_of(values);
-    SPARSA_UNROLLED
-    for (int v = 0; v < count; ++v)
-      vectors[v] += load<Lanes>(values + v * Lanes) * x_of(step, v * Lanes);
+
+  /// `x_of(step, lane)` is the vector of x's elements for that step, from that lane on.
+  template <class XOf>
+  HWY_INLINE SliceSums(const R* values, std::ptrdiff_t steps, XOf x_of) {
+    for (std::ptrdiff_t step = 0; step < steps; ++step, values += slice_rows) {
+      if (fetches_ahead) fetch_ahead_of(values);
+      SPARSA_UNROLLED
+      for (int v = 0; v < count; ++v)
+        vectors[v] += load<Lanes>(values + v * Lanes) * x_of(step, v * Lanes);
+    }
   }
-  SPARSA_UNROLLED
-  for (int v = 0; v < count; ++v) store(vectors[v], sums + v * Lanes);
-  SPARSA_UNROLLED
-  for (int v = 1; v < count; ++v) vectors[0] += vectors[v];
-  return !std::isnan(sum_of_lanes<R, Lanes>(vectors[0]));
-}
 
-template <RealValue R, class N>
-HWY_INLINE bool sum_gathered(const R* values, int steps, const R* x, const N* columns, R* sums) {
-  const auto x_of = [=](std::ptrdiff_t step, int lane) HWY_ATTR {
-    if (lane == 0) fetch_ahead_of(columns + step * slice_rows);
-    return gather(x, columns + step * slice_rows + lane);
-  };
-  return sum_steps<gathered_lanes<R>>(values, steps, x_of, sums);
-}
+  HWY_INLINE bool may_have_nan() const {
+    Vector<R, Lanes> total = vectors[0];
+    SPARSA_UNROLLED
+    for (int v = 1; v < count; ++v) total += vectors[v];
+    R all[Lanes];
+    store(total, all);
+    const hn::CappedTag<R, Lanes> d;
+    bool any = false;
+    for (int at = 0; at < Lanes; at += hn::MaxLanes(d))
+      any = any || !hn::AllFalse(d, hn::IsNaN(hn::LoadU(d, all + at)));
+    return any;
+  }
 
-template <RealValue R, Index I>
-HWY_INLINE bool sum_diagonals(const R* values, int steps, const R* x, const I* columns, R* sums) {
-  constexpr int lanes = std::min(native_lanes<R>, slice_rows);
-  const auto x_of = [=](std::ptrdiff_t step, int lane)
-                        HWY_ATTR { return load<lanes>(x + columns[step] + lane); };
-  return sum_steps<lanes>(values, steps, x_of, sums);
-}
+  HWY_INLINE std::array<R, slice_rows> times(R factor) const {
+    std::array<R, slice_rows> all;
+    SPARSA_UNROLLED
+    for (int v = 0; v < count; ++v) store(factor * vectors[v], &all[v * Lanes]);
+    return all;
+  }
+};
 
 template <RealValue R, Index I>
 HWY_NOINLINE void store_unsliced(const Product<R, I>& product, std::int64_t top,
@@ -67,47 +72,77 @@ HWY_NOINLINE void store_unsliced(const Product<R, I>& product, std::int64_t top,
   }
 }
 
+/// Stores slices for as long as they are of twins, and returns the first that is not.
+template <RealValue R, Index I>
+HWY_NOINLINE HWY_FLATTEN const Slice<I>* store_twin_slices(const Product<R, I>& shared,
+                                                           std::int64_t top, const Slice<I>* slice,
+                                                           const Slice<I>* end) {
+  const Product<R, I> product = shared;
+  for (; slice < end && slice->kind == SliceKind::twins; ++slice)
+    store_some_twins<Kinship::known>(product, top + slice->rows[0], slice->row_count);
+  return slice;
+}
+
 template <RealValue R, Index I>
 void multiply_slices(const Product<R, I>& shared, const Slices<I>& all, const R* values,
                      const Window* window, const Window* last) {
   const Product<R, I> product = shared;  // The compiler then knows that no store changes it.
-  const R* const x = product.x.data;
   const bool overwrites_in_order = product.beta == 0 && product.y.row_stride == 1;
   const Slice<I>* slice = all.slices.data() + window->slice;
   const std::uint16_t* narrow = all.narrow.data() + window->narrow;
   const I* wide = all.wide.data() + window->wide;
   values += window->value;
+  std::int64_t top = 0;
+
+  const auto store_gathered = [&](const R* x, const auto* columns) HWY_ATTR SPARSA_INLINED {
+    const SliceSums<R, gathered_lanes<R>> sums(
+        values, slice->steps, [=](std::ptrdiff_t step, int lane) HWY_ATTR {
+          if (fetches_ahead && lane == 0) fetch_ahead_of(columns + step * slice_rows);
+          return gather(x, columns + step * slice_rows + lane);
+        });
+    if (sums.may_have_nan()) return store_unsliced(shared, top, *slice);
+    if (overwrites_in_order && slice->row_count == slice_rows) [[likely]] {
+      const auto results = sums.times(product.alpha);
+      R* const y = product.y.data + top;
+      SPARSA_UNROLLED
+      for (int lane = 0; lane < slice_rows; ++lane) y[slice->rows[lane]] = results[lane];
+    } else {
+      const auto unscaled = sums.times(1);
+      for (int lane = 0; lane < slice->row_count; ++lane)
+        product.store(top + slice->rows[lane], 0, unscaled[lane]);
+    }
+  };
+  const auto store_diagonals = [&]() HWY_ATTR SPARSA_INLINED {
+    constexpr int lanes = std::min(native_lanes<R>, slice_rows);
+    const SliceSums<R, lanes> sums(values, slice->steps,
+                                   [&](std::ptrdiff_t step, int lane) HWY_ATTR {
+                                     return load<lanes>(product.x.data + wide[step] + lane);
+                                   });
+    if (sums.may_have_nan()) return store_unsliced(shared, top, *slice);
+    SPARSA_UNROLLED
+    for (int v = 0; v < sums.count; ++v)
+      store_lanes<lanes>(product, top + slice->rows[0] + v * lanes, sums.vectors[v]);
+  };
+
   for (; window < last; ++window) {
-    const std::int64_t top = window->row;
+    top = window->row;
     for (const Slice<I>* const end = all.slices.data() + window[1].slice; slice < end; ++slice) {
       const std::ptrdiff_t steps = slice->steps;
-      std::array<R, slice_rows> sums;
-      bool sound = false;
       if (slice->kind == SliceKind::narrow) {
-        sound = sum_gathered(values, steps, x + slice->base, narrow, sums.data());
+        store_gathered(product.x.data + slice->base, narrow);
         narrow += steps * slice_rows;
-      } else if (slice->kind == SliceKind::wide) {
-        sound = sum_gathered(values, steps, x, wide, sums.data());
-        wide += steps * slice_rows;
       } else if (slice->kind == SliceKind::diagonals) {
-        sound = sum_diagonals(values, steps, x, wide, sums.data());
+        store_diagonals();
         wide += steps;
+      } else if (slice->kind == SliceKind::wide) {
+        store_gathered(product.x.data, wide);
+        wide += steps * slice_rows;
+      } else if (slice->kind == SliceKind::twins) {
+        slice = store_twin_slices(shared, top, slice, end) - 1;
+      } else {
+        store_unsliced(shared, top, *slice);
       }
       values += steps * slice_rows;
-
-      if (!sound) {
-        store_unsliced(shared, top, *slice);
-      } else if (!overwrites_in_order || slice->row_count < slice_rows) {
-        for (int lane = 0; lane < slice->row_count; ++lane)
-          product.store(top + slice->rows[lane], 0, sums[lane]);
-      } else if (slice->kind == SliceKind::diagonals) {
-        R* const y = product.y.data + top + slice->rows[0];
-        for (int lane = 0; lane < slice_rows; ++lane) y[lane] = product.alpha * sums[lane];
-      } else {
-        SPARSA_UNROLLED
-        for (int lane = 0; lane < slice_rows; ++lane)
-          product.y.data[top + slice->rows[lane]] = product.alpha * sums[lane];
-      }
     }
   }
 }
@@ -119,15 +154,13 @@ HWY_AFTER_NAMESPACE();
 namespace sparsa::cpu {
 
 template <RealValue R, Index I>
-void multiply_slices(const Product<R, I>& product, const Slices<I>& slices, const R* values,
-                     const Window* first, const Window* last) {
-  SPARSA_BEST_TARGET(multiply_slices, R, I)(product, slices, values, first, last);
+SlicesKernel<R, I> slices_kernel() {
+  return SPARSA_BEST_GATHERING_TARGET(multiply_slices, R, I);
 }
 
-#define SPARSA_INSTANTIATE_FOR(R, I)                                                             \
-  template void multiply_slices(const Product<R, I>&, const Slices<I>&, const R*, const Window*, \
-                                const Window*);
-#define SPARSA_INSTANTIATE(I) SPARSA_INSTANTIATE_FOR(float, I) SPARSA_INSTANTIATE_FOR(double, I)
+#define SPARSA_INSTANTIATE(I)                      \
+  template SlicesKernel<float, I> slices_kernel(); \
+  template SlicesKernel<double, I> slices_kernel();
 SPARSA_FOR_EACH_INDEX(SPARSA_INSTANTIATE)
 
 }  // namespace sparsa::cpu

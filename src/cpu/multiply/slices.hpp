@@ -18,6 +18,7 @@ enum class SliceKind : std::uint8_t {
   diagonals,  ///< Consecutive rows. A step reads consecutive columns, and has one wide index.
   narrow,     ///< A step has eight columns of 16 bits, which count from `base`.
   wide,       ///< A step has eight wide indices.
+  twins,      ///< Consecutive rows with the same columns. They are read from the matrix.
   unsliced,   ///< Rows that have none of a like length near them. They are read from the matrix.
 };
 
@@ -66,7 +67,10 @@ struct Slices {
 
 /// Stores the rows of the windows from `first` to before `last`, for a contiguous x.
 template <RealValue R, Index I>
-void multiply_slices(const Product<R, I>& product, const Slices<I>& slices, const R* values,
-                     const Window* first, const Window* last);
+using SlicesKernel = void (*)(const Product<R, I>& product, const Slices<I>& slices,
+                              const R* values, const Window* first, const Window* last);
+
+template <RealValue R, Index I>
+SlicesKernel<R, I> slices_kernel();
 
 }  // namespace sparsa::cpu

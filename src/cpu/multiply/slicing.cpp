@@ -1,5 +1,5 @@
-// Cuts a pattern into slices. Eight consecutive rows that lie on common diagonals stay together.
-// The other rows of a window are sorted by length, so that few gaps need filling.
+// Cuts a pattern into slices. Twins stay together, and so do eight consecutive rows that lie on
+// common diagonals. The other rows of a window are sorted by length, so that few gaps need filling.
 
 #include <algorithm>
 #include <limits>
@@ -7,6 +7,7 @@
 
 #include "core/instantiate.hpp"
 #include "cpu/multiply/slices.hpp"
+#include "cpu/multiply/twins.hpp"
 #include "cpu/row_parts.hpp"
 #include "cpu/tasks.hpp"
 
@@ -46,9 +47,16 @@ class WindowCutter {
  public:
   WindowCutter(Pattern<I> a, int64_t top, int64_t end) : a_(a), top_(top) {
     std::vector<std::uint8_t> loose;
-    for (int first = 0, count = static_cast<int>(end - top); first < count; first += slice_rows) {
-      if (first + slice_rows <= count && add_diagonals(first)) continue;
-      for (int row = first; row < lesser(first + slice_rows, count); ++row) loose.push_back(row);
+    const auto count = static_cast<int>(end - top);
+    for (int row = 0, next_try = 0; row < count;) {
+      if (const int twins = add_twins(row, end)) {
+        row += twins;
+      } else if (row >= next_try && row + slice_rows <= count && add_diagonals(row)) {
+        row += slice_rows;
+      } else {
+        if (row >= next_try) next_try = row + slice_rows;
+        loose.push_back(row++);
+      }
     }
     std::ranges::stable_sort(loose, std::greater(), [&](int row) { return length(row); });
     for (std::span rest(loose); !rest.empty();) {
@@ -60,6 +68,14 @@ class WindowCutter {
 
  private:
   I length(int row) const { return a_.length(static_cast<I>(top_ + row)); }
+
+  /// Returns how many rows it has added.
+  int add_twins(int first, int64_t end) {
+    const auto count = static_cast<std::uint8_t>(count_twins(a_, top_ + first, end));
+    if (count == 1) return 0;
+    slices_.push_back({0, 0, SliceKind::twins, count, {static_cast<std::uint8_t>(first)}});
+    return count;
+  }
 
   bool add_diagonals(int first) {
     const int64_t top = top_ + first;
@@ -115,8 +131,14 @@ std::vector<int64_t> window_rows(Pattern<I> a) {
     const int64_t limit = lesser(top + most_rows, a.rows);
     const int64_t full =
         lower_bound(a.offsets, top, limit, int64_t{a.offsets[top]} + enough_entries);
-    starts.push_back(full == top + 1 ? full
-                                     : lesser(top + round_up(full - top, slice_rows), limit));
+    int64_t end = full == top + 1 ? full : lesser(top + round_up(full - top, slice_rows), limit);
+    for (int64_t row = end; row > greater(top, end - most_twins); --row) {
+      if (row == a.rows || count_twins(a, row - 1, row + 1) == 1) {
+        end = row;  // No twins are parted.
+        break;
+      }
+    }
+    starts.push_back(end);
   }
   return starts;
 }

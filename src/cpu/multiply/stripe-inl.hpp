@@ -49,8 +49,11 @@ class Stripe {
       : band_(band),
         x_(reinterpret_cast<const R*>(&product.x(0, band.first))),
         x_stride_(product.x.row_stride * parts),
+        y_(reinterpret_cast<R*>(&product.y(0, band.first))),
+        y_stride_(product.y.row_stride * parts),
         in_vectors_((product.y.col_stride == 1 || band.count == 1) && imag(product.alpha) == 0 &&
-                    imag(product.beta) == 0) {
+                    imag(product.beta) == 0),
+        overwrites_(in_vectors_ && real(product.beta) == 0 && !band.streams_y) {
     SPARSA_UNROLLED
     for (int v = 0; v < Count; ++v)
       starts_[v] = v == 0 ? 0 : lesser(v * Lanes, band.count * parts - Lanes);
@@ -90,12 +93,17 @@ class Stripe {
       result[v] = sums.of_part[0][v];
       if constexpr (parts == 2) result[v] += signs_ * swap_neighbours(sums.of_part[1][v]);
     }
+    R* const y = y_ + row * y_stride_;
+    if (overwrites_) [[likely]] {
+      SPARSA_UNROLLED
+      for (int v = 0; v < Count; ++v) store(result[v] * real(product.alpha), y + start(v));
+      return;
+    }
     if (!in_vectors_) [[unlikely]] {
       std::array<V, Lanes * Count / parts> elements;
       put(result, reinterpret_cast<R*>(elements.data()));
       return store_elements(product, row, band_, elements.data());
     }
-    R* const y = reinterpret_cast<R*>(&product.y(row, band_.first));
     SPARSA_UNROLLED
     for (int v = 0; v < Count; ++v) result[v] *= real(product.alpha);
     if (real(product.beta) != 0) {
@@ -136,7 +144,7 @@ class Stripe {
   }
 
   template <Index I>
-  HWY_NOINLINE static void store_elements(const Product<V, I>& product, std::int64_t row, Band band,
+  HWY_NOINLINE static void store_elements(Product<V, I> product, std::int64_t row, Band band,
                                           const V* sums) {
     for (int c = 0; c < band.count; ++c) product.store(row, band.first + c, sums[c]);
   }
@@ -144,7 +152,10 @@ class Stripe {
   Band band_;
   const R* x_;
   std::int64_t x_stride_;
+  R* y_;
+  std::int64_t y_stride_;
   bool in_vectors_;
+  bool overwrites_;  // The usual case, which then costs a row one test.
   std::ptrdiff_t starts_[Count];
   Vec signs_{};  // With which the imaginary parts' sums count.
 };

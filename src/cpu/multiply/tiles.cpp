@@ -51,8 +51,9 @@ HWY_INLINE void sum_rows(const Product<V, I>& product, const Tile& stripe, I fir
 
 /// An entry takes two or three cycles, so each way to add one has a loop without tests.
 template <int Lanes, int Count, class V, Index I>
-void scalar_tiles(const Product<V, I>& product, Band band, I first, I last) {
-  constexpr std::ptrdiff_t ahead = 32;
+void scalar_tiles(const Product<V, I>& shared, Band band, I first, I last) {
+  const Product<V, I> product = shared;  // The compiler then knows that no store changes it.
+  constexpr std::ptrdiff_t ahead = sizeof(PartOf<V>) * Lanes * Count < 256 ? 32 : 8;
   using Tile = Stripe<V, Lanes, Count>;
   const Tile stripe(product, band);
   const BlockRows<V, I> a = product.a;
@@ -149,7 +150,9 @@ bool is_scattered(Pattern<I> a, I first, I last) {
 
 template <class V, Index I>
 Band whole_band(const Product<V, I>& product, I first, I last) {
-  constexpr std::int64_t nearby_bytes = 4 << 20;
+  const std::int64_t nearby_bytes = last_level_cache() / 8;
+  // A larger cache belongs to many more cores than these, and is little faster than memory.
+  const std::int64_t kept_bytes = lesser(last_level_cache() / 2, 64 << 20);
   const BlockRows<V, I>& a = product.a;
   const std::int64_t row_bytes = product.columns * sizeof(V);
   const int vectors = a.shape.size() == 1 ? 4 : 2;
@@ -160,18 +163,18 @@ Band whole_band(const Product<V, I>& product, I first, I last) {
   return {0, product.x.col_stride == 1 ? vectors * native_lanes<PartOf<V>> / parts_of<V> : 1,
           product.columns > 1 && row_bytes * a.cols * a.shape.cols > nearby_bytes &&
               is_scattered<I>(a, first, last),
-          aligned && product.x.col_stride == 1 &&
-              row_bytes * a.rows * a.shape.rows > last_level_cache() / 2};
+          aligned && product.x.col_stride == 1 && row_bytes * a.rows * a.shape.rows > kept_bytes};
 }
 
 template <class V, Index I>
 void multiply_in_tiles(const Product<V, I>& product, I first, I last) {
   const BlockRows<V, I>& a = product.a;
   const Band whole = whole_band(product, first, last);
-  const std::int64_t strip_weight =
-      product.columns <= whole.count ? INT64_MAX / 2 : ceil_div<std::int64_t>(2048, a.shape.size());
+  const std::int64_t strip_weight = ceil_div<std::int64_t>(2048, a.shape.size());
   while (first < last) {
-    const I end = lesser(last, first_row_from(a, strip_weight + first + a.offsets[first]));
+    const I end = product.columns <= whole.count
+                      ? last
+                      : lesser(last, first_row_from(a, strip_weight + first + a.offsets[first]));
     for (Band band = whole; band.first < product.columns; band.first += whole.count) {
       band.count =
           static_cast<int>(lesser<std::int64_t>(whole.count, product.columns - band.first));

@@ -1,6 +1,8 @@
 // The compiler's own vectors, which unlike Highway's come in every width on every instruction set.
 
 #include <algorithm>
+#include <bit>
+#include <cstdint>
 #include <cstring>
 #include <type_traits>
 
@@ -9,6 +11,8 @@
 
 /// Leaves no loop, so that the arrays which it indexes can live in registers.
 #define SPARSA_UNROLLED _Pragma("GCC unroll 16")
+#define SPARSA_INLINED __attribute__((always_inline))
+#define SPARSA_TARGET_HAS_MASKS (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3)
 
 HWY_BEFORE_NAMESPACE();
 namespace sparsa::cpu::HWY_NAMESPACE {
@@ -39,16 +43,24 @@ HWY_INLINE void store(Vec vector, R* to) {
   std::memcpy(to, &vector, sizeof vector);
 }
 
-/// Single loads beat the gather instructions of most processors, up to this many lanes.
+/// Two elements, and the same two again.
 template <class R>
-inline constexpr int gathered_lanes = std::min(native_lanes<R>, 4);
+HWY_INLINE Vector<R, 4> load_twice(const R* from) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  // g++ would load and then shuffle.
+  if constexpr (sizeof(R) == 8) return _mm256_broadcast_pd(reinterpret_cast<const __m128d*>(from));
+#endif
+  return __builtin_shufflevector(load<2>(from), load<2>(from), 0, 1, 0, 1);
+}
 
-template <class R, class N>
-HWY_INLINE Vector<R, gathered_lanes<R>> gather(const R* x, const N* at) {
-  if constexpr (gathered_lanes<R> == 4) {
-    return Vector<R, 4>{x[at[0]], x[at[1]], x[at[2]], x[at[3]]};
+template <class E, int Lanes>
+HWY_INLINE bool any_lane(Vector<E, Lanes> vector) {
+  if constexpr (sizeof vector <= 8) {
+    return std::bit_cast<std::uint64_t>(vector) != 0;
   } else {
-    return Vector<R, 2>{x[at[0]], x[at[1]]};
+    Vector<E, Lanes / 2> halves[2];
+    std::memcpy(halves, &vector, sizeof vector);
+    return any_lane<E, Lanes / 2>(halves[0] | halves[1]);
   }
 }
 
