@@ -109,6 +109,12 @@ TEST_P(BlockProduct, BillionsOfColumns) {
   check_blocks<double, std::int64_t>(make.full(3, 6), {2, 2}, wide, {2, 3}, device());
 }
 
+TEST_P(BlockProduct, OneVeryLongRow) {
+  Generator make;
+  const Reference a = make.rows_of_lengths({2, 8200, 0, 5}, 8200);
+  check_blocks(a, {2, 1}, make.scattered(8200, 30, {0, 1}), {1, 2}, device());
+}
+
 TEST_P(BlockProduct, ManyRows) {
   const ThreadCount threads(3);
   Generator make;

@@ -2,6 +2,7 @@
 // the operands' values where they are, in either order and layout.
 
 #include <climits>
+#include <limits>
 #include <numeric>
 
 #include <fmt/format.h>
@@ -78,27 +79,34 @@ Csr<float, I> pattern_of_product(Pattern<I> a, Pattern<I> b, Device device) {
 }
 
 template <Value T, Index I>
+std::int64_t entries_of(const SparseOperand<T, I>& a) {
+  return stored_pattern(a).storage.nnz * shape_of(a).size();
+}
+
+/// Whether one row of A would take longer than to go by scalars, whose product spreads long rows.
+/// A block of that row is reckoned at 40 ns, and the detour at 0.3 ms and 40 ps for each entry of
+/// the three matrices.
+template <Index I>
+bool is_lopsided(const gpu::Windows<I>& windows, std::int64_t entries) {
+  return entries <= std::numeric_limits<I>::max() && windows.longest_walk > 8000 + entries / 1000;
+}
+
+template <Value T, Index I>
 class BlockRecipe final : public Recipe<T, I> {
  public:
   BlockRecipe(const SparseOperand<T, I>& a, const SparseOperand<T, I>& b, BlockShape shape,
               int inner)
-      : a_(a, shape.rows, inner),
-        b_(b, inner, shape.cols),
-        result_(describe_result(
-            pattern_of_product<I>(a_.rows(a).matrix, b_.rows(b).matrix, a.device()), shape)) {
-    if (result_.storage().nnz == 0) return;
-    dispatch(a.device(), [&](auto backend) {
-      if constexpr (std::same_as<decltype(backend), gpu::Backend>) {
-        windows_ = cut_into_windows(backend, result_.by_rows(), shape.size() * sizeof(T));
-      }
-    });
-  }
+      : a_(a, shape.rows, inner), b_(b, inner, shape.cols), result_(analyse(a, b, shape)) {}
 
   const KnownPattern<I>& result() const override { return result_; }
 
   void compute(const SparseOperand<T, I>& a, const SparseOperand<T, I>& b,
                T* values) const override {
     if (result_.storage().nnz == 0) return;
+    if (goes_by_scalars_) {
+      const Bsr<T, I> c = sparsa::to_bsr(product<Csr<T, I>>(1, a, b), result_.storage().shape);
+      return copy(c.values(), c.device(), values, c.device(), c.nnz());
+    }
     const auto left = a_.rows(a);
     const auto right = b_.rows(b);
     const BlockProduct<T, I> job{left.matrix, right.matrix, result_.by_rows(), values};
@@ -116,17 +124,30 @@ class BlockRecipe final : public Recipe<T, I> {
   }
 
  private:
-  static StoredPattern<I> describe_result(const Csr<float, I>& blocks, BlockShape shape) {
-    element_count(blocks.nnz(), shape.size());
-    return stored_pattern<T, I>({BsrView<const T, I>(
+  /// Gives the pattern of the result, and decides how a GPU will find its values.
+  KnownPattern<I> analyse(const SparseOperand<T, I>& a, const SparseOperand<T, I>& b,
+                          BlockShape shape) {
+    const auto left = a_.rows(a);
+    const auto blocks = pattern_of_product<I>(left.matrix, b_.rows(b).matrix, a.device());
+    const std::int64_t entries = element_count(blocks.nnz(), shape.size());
+    dispatch(a.device(), [&](auto backend) {
+      if constexpr (std::same_as<decltype(backend), gpu::Backend>) {
+        if (entries == 0) return;
+        windows_ = gpu::cut_into_windows<I>(backend, left.matrix, pattern(blocks.view()),
+                                            shape.size() * sizeof(T));
+        goes_by_scalars_ = is_lopsided(windows_, entries_of(a) + entries_of(b) + entries);
+      }
+    });
+    return KnownPattern<I>(stored_pattern<T, I>({BsrView<const T, I>(
         unchecked, blocks.rows() * shape.rows, blocks.cols() * shape.cols, shape, blocks.nnz(),
-        blocks.offsets(), blocks.indices(), nullptr, blocks.device())});
+        blocks.offsets(), blocks.indices(), nullptr, blocks.device())}));
   }
 
   BlockFactor<T, I> a_;
   BlockFactor<T, I> b_;
-  KnownPattern<I> result_;
   gpu::Windows<I> windows_;
+  bool goes_by_scalars_ = false;
+  KnownPattern<I> result_;
 };
 
 }  // namespace

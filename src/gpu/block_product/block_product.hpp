@@ -25,10 +25,12 @@ template <Index I>
 struct Windows {
   int width = 0;            ///< In blocks.
   Buffer<Window<I>> later;  ///< Those that do not start a row, in any order.
+  /// The most blocks of A that a window takes in, which it does one after another.
+  std::int64_t longest_walk = 0;
 };
 
 template <Index I>
-Windows<I> cut_into_windows(Backend backend, Pattern<I> c, std::int64_t block_bytes);
+Windows<I> cut_into_windows(Backend backend, Pattern<I> a, Pattern<I> c, std::int64_t block_bytes);
 
 /// Neither allocates nor waits.
 template <Value T, Index I>
