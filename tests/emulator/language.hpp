@@ -56,7 +56,6 @@ inline void __threadfence_block() {}
 inline void __threadfence_system() {}
 
 inline int __popc(unsigned word) { return std::popcount(word); }
-inline int __popcll(unsigned long long word) { return std::popcount(word); }
 inline int __clz(unsigned word) { return std::countl_zero(word); }
 inline int __clzll(unsigned long long word) { return std::countl_zero(word); }
 inline int __ffs(unsigned word) { return word == 0 ? 0 : std::countr_zero(word) + 1; }

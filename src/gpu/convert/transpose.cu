@@ -9,7 +9,6 @@
 #include "core/instantiate.hpp"
 #include "gpu/convert/convert.hpp"
 #include "gpu/primitives/for_each.cuh"
-#include "gpu/primitives/search.cuh"
 #include "gpu/runtime/algorithms.hpp"
 #include "portable/grouping.hpp"
 
@@ -56,19 +55,6 @@ __global__ void __launch_bounds__(loop_threads) sample_kernel(Pattern<I> a, int*
   const I k = Block::rank() % 2 == 0 ? a.offsets[row] : a.offsets[row + 1] - 1;
   const bool lacks_image = Block::any(a.length(row) > 0 && image_of(a, row, a.indices[k], k) < 0);
   if (Block::rank() == 0) *failed = lacks_image ? 1 : 0;
-}
-
-/// The rows of the first and the last entry of a tile. For all the threads of the block.
-template <Index I>
-__device__ const I* rows_of_tile(const Pattern<I>& a, std::int64_t first, std::int64_t last) {
-  __shared__ I row_at_end[2];
-  if (const int end = FullTeam::index_in_block(); end < 2) {
-    const auto k = static_cast<I>(end == 0 ? first : last - 1);
-    const I row = count_before(a.rows, [&](I other) { return a.offsets[other + 1] <= k; });
-    if (FullTeam::rank() == 0) row_at_end[end] = row;
-  }
-  Block::sync();
-  return row_at_end;
 }
 
 template <class V, Index I>

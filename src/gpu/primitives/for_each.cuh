@@ -5,6 +5,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/native.hpp"
+#include "gpu/primitives/search.cuh"
 #include "gpu/runtime/launch.cuh"
 #include "gpu/runtime/team.cuh"
 
@@ -27,19 +28,26 @@ void for_each(Backend backend, std::int64_t count, Body body) {
          body);
 }
 
-template <Index I, class Body>
-__global__ void __launch_bounds__(loop_threads) for_each_entry_kernel(Pattern<I> a, Body body) {
-  // Two threads find the rows that the tile spans, which leaves the others a short search.
+/// The rows of the first and the last entry of a tile. For all the threads of the block.
+template <Index I>
+__device__ const I* rows_of_tile(const Pattern<I>& a, std::int64_t first, std::int64_t last) {
   __shared__ I row_at_end[2];
-  const std::int64_t first = index_in_grid<Block>() * loop_tile;
-  const std::int64_t last = lesser<std::int64_t>(first + loop_tile, a.nnz);
-  if (Block::rank() < 2) {
-    row_at_end[Block::rank()] =
-        segment_of(a.offsets, I{0}, a.rows, Block::rank() == 0 ? first : last - 1);
+  if (const int end = FullTeam::index_in_block(); end < 2) {
+    const auto k = static_cast<I>(end == 0 ? first : last - 1);
+    const I row = count_before(a.rows, [&](I other) { return a.offsets[other + 1] <= k; });
+    if (FullTeam::rank() == 0) row_at_end[end] = row;
   }
   Block::sync();
+  return row_at_end;
+}
+
+template <Index I, class Body>
+__global__ void __launch_bounds__(loop_threads) for_each_entry_kernel(Pattern<I> a, Body body) {
+  const std::int64_t first = index_in_grid<Block>() * loop_tile;
+  const std::int64_t last = lesser<std::int64_t>(first + loop_tile, a.nnz);
+  const I* const rows = rows_of_tile(a, first, last);
   for (std::int64_t k = first + Block::rank(); k < last; k += loop_threads) {
-    body(segment_of(a.offsets, row_at_end[0], row_at_end[1] + 1, k), static_cast<I>(k));
+    body(segment_of(a.offsets, rows[0], rows[1] + 1, k), static_cast<I>(k));
   }
 }
 

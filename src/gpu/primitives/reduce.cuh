@@ -3,8 +3,10 @@
 
 #include <cstdint>
 
-#include "core/fetch.hpp"
+#include <sparsa/buffer.hpp>
+
 #include "gpu/primitives/for_each.cuh"
+#include "gpu/runtime/runtime.hpp"
 
 namespace sparsa::gpu {
 
@@ -32,14 +34,18 @@ Result reduce(Backend backend, std::int64_t count, Result identity, Combine comb
   constexpr std::int64_t most_blocks = 1024;
   if (count == 0) return identity;
   const std::int64_t blocks = lesser(ceil_div(count, loop_tile), most_blocks);
-  Buffer<Result> partial(blocks, backend.device);
+  // The last block writes straight to the host, which takes half the time of a copy.
+  static_assert(sizeof(Result) <= mailbox_bytes);
+  auto* const result = static_cast<Result*>(mailbox());
+  Buffer<Result> partial(blocks > 1 ? blocks : 0, backend.device);
   launch(backend, reduce_kernel<Result, Combine, Map>, {blocks, loop_threads}, count, identity,
-         combine, map, partial.data());
+         combine, map, blocks > 1 ? partial.data() : result);
   if (blocks > 1) {
     launch(backend, reduce_kernel<Result, Combine, ElementOf<Result>>, {1, loop_threads}, blocks,
-           identity, combine, {partial.data()}, partial.data());
+           identity, combine, {partial.data()}, result);
   }
-  return fetch(partial.data(), backend.device);
+  synchronize(backend.device);
+  return *result;
 }
 
 }  // namespace sparsa::gpu

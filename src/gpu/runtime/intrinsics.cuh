@@ -107,7 +107,6 @@ __device__ inline void sync_lanes(LaneMask) {
 
 // HIP's are unsigned, which would change the sign of the arithmetic around them. These hide them.
 __device__ inline int __popc(std::uint32_t word) { return __builtin_popcount(word); }
-__device__ inline int __popcll(std::uint64_t word) { return __builtin_popcountll(word); }
 __device__ inline int __ffs(std::uint32_t word) { return static_cast<int>(::__ffs(word)); }
 
 template <class T>
