@@ -71,6 +71,22 @@ if [[ -x $build/bench/bench_mpi ]]; then
   done
 fi
 
+# usage: sweep KIND SIZE SIZE SIZE
+sweep() {
+  local files=() size
+  for size in "${@:2}"; do
+    files+=("$build/$1-$size.npz")
+    "$build/sparsa" generate "$1" "$size" --seed 11 -o "${files[-1]}" >&2
+  done
+  "$build/bench/bench_sweep" "${files[@]}" || status=1
+  if [[ $("$build/sparsa" devices) == *gpu:0* ]]; then
+    "$build/bench/bench_sweep" --gpu "${files[@]}" || status=1
+  fi
+}
+sweep stencil7 3 66 141
+sweep fem 2 21 44
+sweep powerlaw 63 210000 2100000
+
 in_python() {
   PYTHONPATH=$build/python "${PYTHON:-python3}" "$(dirname "$0")/python/$1" "${@:2}" || status=1
 }
