@@ -4,6 +4,8 @@
 
 #include <sparsa/error.hpp>
 
+#include <sparsa/toolbox/entrywise.hpp>
+
 #include "core/describe.hpp"
 #include "core/factors.hpp"
 #include "core/instantiate.hpp"
@@ -57,7 +59,7 @@ void multiply_add(T alpha, const SparseOperand<T, I>& a, const SparseOperand<T, 
 template <Value T, Index I>
 Csr<T, I> scaled_copy(T factor, const SparseOperand<T, I>& a) {
   Csr<T, I> copy = to_csr(a);
-  scale_in_place(copy, factor);
+  copy *= factor;
   return copy;
 }
 

@@ -9,6 +9,8 @@
 
 namespace sparsa::detail {
 
+struct PatternOnly {};
+
 /// `factor * a`. Views what it can of the operand, and holds the rest.
 template <Value T, Index I>
 class AsCsr {
@@ -17,9 +19,20 @@ class AsCsr {
   /// calls only gather its values.
   explicit AsCsr(const SparseOperand<T, I>& a, Keep keep = Keep::no, T factor = 1);
 
+  /// For work on the pattern alone. The view's values are there, but in no particular order.
+  AsCsr(PatternOnly, const SparseOperand<T, I>& a) { find_rows(a, Keep::yes); }
+
   CsrView<const T, I> view() const { return view_; }
 
  private:
+  /// What is left to do to the values of the view.
+  struct Pending {
+    const I* order;
+    bool conjugated;
+  };
+
+  Pending find_rows(const SparseOperand<T, I>& a, Keep keep);
+
   Csr<T, I> copy_;
   std::shared_ptr<const void> regrouped_;
   Buffer<T> values_;

@@ -5,7 +5,6 @@
 
 #include "core/as_csr.hpp"
 #include "core/backend.hpp"
-#include "portable/csr_order.hpp"
 
 namespace sparsa::detail {
 
@@ -36,14 +35,6 @@ auto with_both_as_csr(T alpha, const SparseOperand<T, I>& a, const SparseOperand
   const AsCsr right(b.on(a.device()), Keep::yes);
   return dispatch(a.device(),
                   [&](auto backend) { return work(backend, left.view(), right.view()); });
-}
-
-template <class Matrix>
-void scale_in_place(Matrix& a, typename Matrix::value_type factor) {
-  const portable::ValueOrder<typename Matrix::index_type> as_stored{a.nnz(), nullptr, nullptr};
-  dispatch(a.device(), [&](auto backend) {
-    portable::gather_values(backend, as_stored, a.values(), false, factor, a.values());
-  });
 }
 
 }  // namespace sparsa::detail

@@ -156,7 +156,7 @@ Csr<T, I> PartialProducts<T, I>::masked(const Operand& a, const Operand& b, cons
   check_mask(extent(mask), {a.rows(), b.cols()});
   const AsCsr left(a, Keep::yes);
   const AsCsr right(b.on(a.device()), Keep::yes);
-  const AsCsr by_rows(Operand{mask.stored}.on(a.device()), Keep::yes);
+  const AsCsr<T, I> by_rows(PatternOnly{}, mask.on(a.device()));
   if (left.view().nnz() == 0) return {a.rows(), b.cols(), a.device()};
   return masking == Masking::within
              ? within_mask(left.view(), right.view(), pattern(by_rows.view()))

@@ -1,5 +1,7 @@
 #include <sparsa/spgemm.hpp>
 
+#include <sparsa/toolbox/entrywise.hpp>
+
 #include "core/factors.hpp"
 #include "core/instantiate.hpp"
 #include "core/plan/recipe.hpp"
@@ -11,14 +13,19 @@ namespace sparsa::detail {
 namespace {
 
 template <Value T, Index I, class Work>
-auto with_factors(T alpha, const SparseOperand<T, I>& a, const SparseOperand<T, I>& b, Work work) {
+std::int64_t count_from_patterns(const SparseOperand<T, I>& a, const SparseOperand<T, I>& b,
+                                 Work work) {
   check_factors(a, b);
-  return with_both_as_csr(alpha, a, b, work);
+  const AsCsr<T, I> left(PatternOnly{}, a);
+  const AsCsr<T, I> right(PatternOnly{}, b.on(a.device()));
+  return dispatch(a.device(),
+                  [&](auto backend) { return work(backend, left.view(), right.view()); });
 }
 
 template <Value T, Index I>
 Csr<T, I> scalar_product(T alpha, const SparseOperand<T, I>& a, const SparseOperand<T, I>& b) {
-  return with_factors(alpha, a, b, [](auto backend, auto left, auto right) {
+  check_factors(a, b);
+  return with_both_as_csr(alpha, a, b, [](auto backend, auto left, auto right) {
     if (left.nnz() == 0 || right.nnz() == 0) {
       return Csr<T, I>(left.rows(), right.cols(), backend.device);
     }
@@ -33,7 +40,7 @@ Bsr<T, I> block_product(T alpha, const SparseOperand<T, I>& a, const SparseOpera
   const auto recipe = block_recipe(a, right);
   auto c = new_result<Bsr<T, I>>(*recipe, a.device());
   recipe->compute(a, right, c.values());
-  if (alpha != T(1)) scale_in_place(c, alpha);
+  if (alpha != T(1)) c *= alpha;
   return c;
 }
 
@@ -57,14 +64,14 @@ Result galerkin_product(const OperandOf<Result>& a, const OperandOf<Result>& p) 
 
 template <Value T, Index I>
 std::int64_t count_products(const SparseOperand<T, I>& a, const SparseOperand<T, I>& b) {
-  return with_factors(T(1), a, b, [](auto backend, auto left, auto right) {
+  return count_from_patterns(a, b, [](auto backend, auto left, auto right) {
     return portable::count_products(backend, pattern(left), pattern(right));
   });
 }
 
 template <Value T, Index I>
 std::int64_t product_nnz(const SparseOperand<T, I>& a, const SparseOperand<T, I>& b) {
-  return with_factors(T(1), a, b, [](auto backend, auto left, auto right) -> std::int64_t {
+  return count_from_patterns(a, b, [](auto backend, auto left, auto right) -> std::int64_t {
     if (left.nnz() == 0 || right.nnz() == 0) return 0;
     if constexpr (std::same_as<decltype(backend), cpu::Backend>) {
       return spgemm_nnz(backend, pattern(left), pattern(right));
