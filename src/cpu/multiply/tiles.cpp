@@ -26,11 +26,18 @@ namespace sparsa::cpu::HWY_NAMESPACE {
 template <class V, Index I>
 using BandKernel = void (*)(const Product<V, I>& product, Band band, I first, I last);
 
-/// `add(sums, k)` adds entry k. Entries take turns between two sums, so that each addition need not
-/// wait for the one before.
+/// Of a band; blocks get half as many. A row of X is best read in runs of 256 bytes; complex sums
+/// take twice the registers.
+template <class V>
+inline constexpr int most_vectors =
+    RealValue<V> && native_lanes<PartOf<V>> * sizeof(V) == 32 ? 8 : 4;
+
+/// `add(sums, k)` adds entry k. In a narrow band entries take turns between two sums, so that each
+/// addition need not wait for the one before.
 template <class Tile, class V, Index I, class Add>
 HWY_INLINE void sum_rows(const Product<V, I>& product, const Tile& stripe, I first, I last,
                          Add add) {
+  constexpr bool narrow = std::tuple_size_v<typename Tile::Row> <= 4;
   const I* const offsets = product.a.offsets;
   const V* const values = product.a.values;
   for (I row = first; row < last; ++row) {
@@ -41,10 +48,10 @@ HWY_INLINE void sum_rows(const Product<V, I>& product, const Tile& stripe, I fir
     for (; k + 2 <= end; k += 2) {
       fetch_ahead_of(values + k);
       add(even, k);
-      add(odd, k + 1);
+      add(narrow ? odd : even, k + 1);
     }
     if (k < end) add(even, k);
-    even.add(odd);
+    if (narrow) even.add(odd);
     stripe.store_row(product, row, even);
   }
 }
@@ -126,7 +133,13 @@ BandKernel<V, I> kernel_of_width(BlockShape shape) {
 template <class V, Index I, int Lanes = native_lanes<PartOf<V>>>
 BandKernel<V, I> kernel_for(BlockShape shape, int width) {
   if constexpr (Lanes == native_lanes<PartOf<V>>) {
-    if (width > 2 * Lanes) return scalar_tiles<Lanes, 4, V, I>;
+    if (width > 4 * Lanes) return scalar_tiles<Lanes, most_vectors<V>, V, I>;
+    if (width > 2 * Lanes) {
+      if (shape.size() == 1) return scalar_tiles<Lanes, 4, V, I>;
+      if constexpr (most_vectors<V> == 8)
+        return shape.rows % 3 == 0 ? block_tiles<3, Lanes, 4, V, I>
+                                   : block_tiles<2, Lanes, 4, V, I>;
+    }
     if (width > Lanes) return kernel_of_width<Lanes, 2, V, I>(shape);
     if (width == Lanes) return kernel_of_width<Lanes, 1, V, I>(shape);
   } else if constexpr (Lanes > parts_of<V>) {
@@ -155,7 +168,7 @@ Band whole_band(const Product<V, I>& product, I first, I last) {
   const std::int64_t kept_bytes = lesser(last_level_cache() / 2, 64 << 20);
   const BlockRows<V, I>& a = product.a;
   const std::int64_t row_bytes = product.columns * sizeof(V);
-  const int vectors = a.shape.size() == 1 ? 4 : 2;
+  const int vectors = a.shape.size() == 1 ? most_vectors<V> : most_vectors<V> / 2;
   const bool aligned = (reinterpret_cast<std::uintptr_t>(product.y.data) |
                         product.y.row_stride * sizeof(V) | row_bytes) %
                            64 ==
