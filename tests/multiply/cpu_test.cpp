@@ -146,5 +146,15 @@ TEST(MultiplyOnCpu, OperandsLargerThanTheCache) {
   });
 }
 
+TEST(MultiplyOnCpu, ALongRowTakesNoBuffer) {
+  const ThreadCount threads(4);
+  const auto a = upload(Generator().rows_of_lengths({3, 60'000, 5, 0}, 60'000), cpu);
+  const Vector<double> x(a.cols(), 1.0);
+  Vector<double> y(a.rows());
+  const std::size_t before = cpu.memory_usage().allocations;
+  multiply(1, a, x, 0, y);
+  EXPECT_EQ(cpu.memory_usage().allocations, before);
+}
+
 }  // namespace
 }  // namespace sparsa::test

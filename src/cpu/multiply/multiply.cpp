@@ -5,9 +5,8 @@
 
 #include <array>
 #include <atomic>
+#include <memory_resource>
 #include <vector>
-
-#include <sparsa/buffer.hpp>
 
 #include "core/instantiate.hpp"
 #include "cpu/multiply/kernels.hpp"
@@ -40,7 +39,10 @@ template <class V, Index I>
 void split_long_rows(const Product<V, I>& product, RowsKernel<V, I> kernel, Sharing sharing) {
   const BlockRows<V, I>& a = product.a;
   const int threads = sharing.threads();
-  std::vector<I> long_rows;
+  // A product with a vector takes no memory, so that it cannot fail in a solver or on one MPI rank.
+  alignas(64) std::array<std::byte, 32 << 10> on_stack;
+  std::pmr::monotonic_buffer_resource memory(on_stack.data(), on_stack.size());
+  std::pmr::vector<I> long_rows(&memory);
   for (int piece = 0; piece < sharing.pieces(); ++piece) {
     const auto rows = rows_of_piece<I>(a, piece, sharing.pieces());
     if (ends_in_a_long_row<I>(a, rows, threads)) long_rows.push_back(rows.second - 1);
@@ -48,10 +50,10 @@ void split_long_rows(const Product<V, I>& product, RowsKernel<V, I> kernel, Shar
 
   const int64_t per_row = a.shape.rows * product.columns;
   const int64_t per_thread = round_up<int64_t>(std::ssize(long_rows) * per_row, 64 / sizeof(V));
-  Buffer<V> sums(threads * per_thread, Device::cpu());
+  auto* const sums = static_cast<V*>(memory.allocate(threads * per_thread * sizeof(V), 64));
   for_each_part(threads, threads, [&](int part, int64_t, int64_t) {
     Product<V, I> partial = product;
-    partial.y = {sums.data() + part * per_thread, product.columns, 1};
+    partial.y = {sums + part * per_thread, product.columns, 1};
     partial.alpha = V(1);
     partial.beta = V(0);
     partial.a.rows = 1;
@@ -66,8 +68,8 @@ void split_long_rows(const Product<V, I>& product, RowsKernel<V, I> kernel, Shar
   });
 
   for (int64_t k = 0; k < std::ssize(long_rows) * per_row; ++k) {
-    V sum = sums.data()[k];
-    for (int part = 1; part < threads; ++part) sum += sums.data()[part * per_thread + k];
+    V sum = sums[k];
+    for (int part = 1; part < threads; ++part) sum += sums[part * per_thread + k];
     const int64_t top = int64_t{long_rows[k / per_row]} * a.shape.rows;
     product.store(top + k % per_row / product.columns, k % product.columns, sum);
   }
