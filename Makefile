@@ -113,7 +113,7 @@ bench: $(venv)/installed
 wheel: $(venv)/installed
 	$(need) python3-dev
 	rm -rf build/wheel
-	CMAKE_ARGS="$(CMAKE_FLAGS)" $(venv)/bin/pip --python "$(PYTHON)" \
+	CMAKE_ARGS="$(CMAKE_FLAGS)" $(venv)/bin/pip --python "$$(command -v "$(PYTHON)")" \
 	  wheel --no-deps --wheel-dir build/wheel .
 	PATH="$$PWD/$(venv)/bin:$$PATH" auditwheel repair --exclude 'libamdhip64.so*' \
 	  --wheel-dir dist build/wheel/*.whl
